@@ -1,0 +1,1 @@
+"""See what JAX really does with an array."""

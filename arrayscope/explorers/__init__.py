@@ -1,0 +1,1 @@
+"""One module or package a topic: plain arguments in, frozen dataclasses out."""

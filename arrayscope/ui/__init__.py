@@ -1,0 +1,1 @@
+"""The shell, the theme and everything that pages draw with."""

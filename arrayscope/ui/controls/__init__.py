@@ -1,0 +1,1 @@
+"""Each page's query parameters and presets, one module a page."""

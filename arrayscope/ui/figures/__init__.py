@@ -1,0 +1,1 @@
+"""Charts and diagrams, one module a topic."""
