@@ -1,0 +1,107 @@
+"""What the checker says about an answer. All text is plain, and may come from the learner."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from arrayscope.links import Link
+
+
+class VerdictStatus(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    ERROR = "error"
+    TIMEOUT = "timeout"
+    LIMIT = "limit"
+
+
+@dataclass(frozen=True)
+class Shown:
+    """One argument, or one part of a result, ready to display."""
+
+    label: str
+    """Such as "x", "result" or "result['mean']"."""
+    type: str
+    """Such as "float32[3]" or "NumPy int64[2, 2]"."""
+    pieces: tuple[tuple[str, bool], ...]
+    """Runs of text, each with whether it is a differing element. Long arrays are abridged."""
+
+    @property
+    def text(self) -> str:
+        return "".join(text for text, _ in self.pieces)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A requirement that values cannot show, such as how often a function was traced."""
+
+    name: str
+    required: str
+    got: str
+    passed: bool
+
+
+@dataclass(frozen=True)
+class CodeError:
+    """An exception, or a reason why the code could not run, with the learner's own line."""
+
+    message: str
+    line: int | None = None
+    source: str = ""
+    """The text of that line."""
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    name: str
+    generated: bool
+    setting: str
+    """How the function was called, such as "x64 on, under jax.jit". Empty for a plain call."""
+    inputs: tuple[Shown, ...]
+    expected: tuple[Shown, ...]
+    got: tuple[Shown, ...]
+    measures: tuple[Measure, ...]
+    problem: str
+    """What is wrong, in a sentence. Empty if the case passed."""
+    printed: str
+    error: CodeError | None
+    link: Link
+    """Opens this case in the matching explorer."""
+
+    @property
+    def passed(self) -> bool:
+        return not self.problem
+
+
+@dataclass(frozen=True)
+class Compiled:
+    """What the answer compiles to. It is shown for information and never graded."""
+
+    summary: str
+    kernels: int | None = None
+    """None if the answer cannot be compiled; the summary then says why."""
+    jaxpr: str = ""
+    hlo: str = ""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: VerdictStatus
+    message: str
+    diagnosis: str = ""
+    """The known mistake that behaves like this answer. The exercise's own Markdown."""
+    note: str = ""
+    """What a verdict on this exercise does not prove. The exercise's own text."""
+    checker_failed: bool = False
+    """The answer was not judged: the checker was busy, cancelled or at fault. Status is ERROR."""
+    cases: tuple[CaseResult, ...] = ()
+    """The cases that ran: first the fixed ones, then the generated ones."""
+    smallest: CaseResult | None = None
+    """The smallest failing input found, which may be a cut-down form of one of `cases`."""
+    error: CodeError | None = None
+    printed: str = ""
+    """What the code printed outside the cases."""
+    compiled: Compiled | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.status is VerdictStatus.PASSED
