@@ -1,0 +1,19 @@
+"""Reads what XLA compiled: `kernels(jax.jit(f).lower(x).compile().as_text())`.
+
+Nothing here imports JAX. Text that is not HLO raises `HloError`.
+"""
+
+from arrayscope.hlo.launches import Kernel, Operation, Schedule, kernels, schedule
+from arrayscope.hlo.syntax import HloError, Span, canonical, shape_bytes
+
+__all__ = [
+    "HloError",
+    "Kernel",
+    "Operation",
+    "Schedule",
+    "Span",
+    "canonical",
+    "kernels",
+    "schedule",
+    "shape_bytes",
+]

@@ -1,0 +1,204 @@
+"""The kernels that a compiled module launches, and how data flows between them."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from arrayscope.hlo.syntax import Computation, HloError, Instruction, Module, Span, parse
+
+_BOOKKEEPING = frozenset(
+    {"parameter", "constant", "tuple", "get-tuple-element", "bitcast", "opt-barrier"}
+    | {"after-all", "add-dependency"}
+)
+"""Instructions that rename or regroup buffers, and launch nothing."""
+_CONTROL = {"while": "loop", "conditional": "branch", "call": ""}
+_MAX_DEPTH = 50
+_MAX_VISITS = 200_000
+
+_Sources = tuple[str, ...]
+_Value = _Sources | list["_Value"]
+"""Who made an array, or for a tuple who made each element."""
+
+
+@dataclass(frozen=True)
+class Operation:
+    """One piece of arithmetic. `inputs` names other operations, or the module's parameters."""
+
+    name: str
+    opcode: str
+    shape: str
+    inputs: tuple[str, ...]
+    span: Span | None
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """One launch. It reads its inputs from memory and writes its result there."""
+
+    name: str
+    shape: str
+    operations: tuple[Operation, ...]
+    """Several, if they were fused."""
+    within: str = ""
+    """`loop` or `branch` for a kernel inside control flow. It is listed once however often
+    it runs."""
+
+
+@dataclass(frozen=True)
+class Schedule:
+    parameters: tuple[Operation, ...]
+    kernels: tuple[Kernel, ...]
+    results: tuple[str, ...]
+    """The operations or parameters whose values are returned."""
+
+
+def schedule(text: str, filename: str | None = None) -> Schedule:
+    """Read optimised HLO. With a `filename`, spans point only into that file."""
+    module = parse(text)
+    declared = sorted((i for i in module.entry.instructions if i.opcode == "parameter"), key=_index)
+    parameters = tuple(Operation(i.name, i.opcode, i.shape, (), None) for i in declared)
+    reader = _Reader(module, filename)
+    result = reader.walk(module.entry, [(p.name,) for p in parameters], None, "", 0)
+    return Schedule(parameters, tuple(reader.kernels), _flatten([result]))
+
+
+def kernels(text: str) -> tuple[Kernel, ...]:
+    return schedule(text).kernels
+
+
+class _Reader:
+    def __init__(self, module: Module, filename: str | None) -> None:
+        self.kernels: list[Kernel] = []
+        self._module = module
+        self._filename = filename
+        self._visits = 0
+        self._uses: dict[str, int] = {}
+
+    def walk(
+        self,
+        computation: Computation,
+        arguments: list[_Value],
+        fused: list[Operation] | None,
+        within: str,
+        depth: int,
+    ) -> _Value:
+        """Follow a computation. Inside a fusion, operations collect in `fused`."""
+        self._visits += len(computation.instructions)
+        if depth > _MAX_DEPTH or self._visits > _MAX_VISITS:
+            raise HloError("The module is too large, or its computations call each other.")
+        values: dict[str, _Value] = {}
+        for instruction in computation.instructions:
+            operands = [values.get(name, ()) for name in instruction.operands]
+            if instruction.opcode in _BOOKKEEPING:
+                value = _regroup(instruction, operands, arguments)
+            elif instruction.opcode in _CONTROL:
+                value = self._control(instruction, operands, fused, within, depth)
+            elif fused is not None:
+                value = self._compute(instruction, operands, fused, within, depth)
+            else:
+                value = self._launch(instruction, operands, within, depth)
+            values[instruction.name] = value
+        return values[computation.root]
+
+    def _launch(
+        self, instruction: Instruction, operands: list[_Value], within: str, depth: int
+    ) -> _Value:
+        operations: list[Operation] = []
+        value = self._compute(instruction, operands, operations, within, depth)
+        if not operations:
+            # A kernel that only spreads or moves data still takes a pass over memory.
+            name = "broadcast" if "broadcast" in instruction.name else "copy"
+            value = self._record(instruction, name, operands, operations)
+        self.kernels.append(Kernel(instruction.name, instruction.shape, tuple(operations), within))
+        return value
+
+    def _compute(
+        self,
+        instruction: Instruction,
+        operands: list[_Value],
+        fused: list[Operation],
+        within: str,
+        depth: int,
+    ) -> _Value:
+        if instruction.opcode == "fusion":
+            return self.walk(self._called(instruction)[0], operands, fused, within, depth + 1)
+        if instruction.opcode == "broadcast":
+            return _flatten(operands)
+        target = re.search(r'custom_call_target="([^"]*)"', instruction.attributes)
+        return self._record(
+            instruction, target[1] if target else instruction.opcode, operands, fused
+        )
+
+    def _control(
+        self,
+        instruction: Instruction,
+        operands: list[_Value],
+        fused: list[Operation] | None,
+        within: str,
+        depth: int,
+    ) -> _Value:
+        within = within or _CONTROL[instruction.opcode]
+        branching = instruction.opcode == "conditional"
+        results = [
+            self.walk(
+                body, operands[number + 1 :] if branching else operands, fused, within, depth + 1
+            )
+            for number, body in enumerate(self._called(instruction))
+        ]
+        # XLA names a loop's condition before its body.
+        return _flatten(results) if branching else results[-1]
+
+    def _record(
+        self, instruction: Instruction, opcode: str, operands: list[_Value], into: list[Operation]
+    ) -> _Value:
+        # A computation that is called twice yields two operations for each instruction.
+        earlier = self._uses.get(instruction.name, 0)
+        self._uses[instruction.name] = earlier + 1
+        name = f"{instruction.name}#{earlier}" if earlier else instruction.name
+        span = self._module.span(instruction, self._filename)
+        into.append(Operation(name, opcode, instruction.shape, _flatten(operands), span))
+        return (name,)
+
+    def _called(self, instruction: Instruction) -> list[Computation]:
+        known: Mapping[str, Computation] = self._module.computations
+        if not instruction.called or any(name not in known for name in instruction.called):
+            raise HloError(f"{instruction.name} calls a computation that is not in the module.")
+        return [known[name] for name in instruction.called]
+
+
+def _regroup(instruction: Instruction, operands: list[_Value], arguments: list[_Value]) -> _Value:
+    match instruction.opcode, operands:
+        case "parameter", _:
+            return _element(arguments, _index(instruction))
+        case "tuple", _:
+            return operands
+        case "get-tuple-element", [list() as elements]:
+            index = re.search(r"index=(\d{1,9})", instruction.attributes)
+            return _element(elements, int(index[1]) if index else 0)
+        case _, [first, *_]:
+            return first
+    return ()
+
+
+def _element(values: list[_Value], index: int) -> _Value:
+    return values[index] if index < len(values) else ()
+
+
+def _index(parameter: Instruction) -> int:
+    if not re.fullmatch(r"\d{1,9}", parameter.arguments):
+        raise HloError(f"The parameter {parameter.name} has no number.")
+    return int(parameter.arguments)
+
+
+def _flatten(values: Iterable[_Value]) -> _Sources:
+    names: dict[str, None] = {}
+    seen: set[int] = set()
+    pending = list(values)[::-1]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, tuple):
+            names.update(dict.fromkeys(value))
+        elif id(value) not in seen:
+            seen.add(id(value))
+            pending.extend(reversed(value))
+    return tuple(names)

@@ -1,0 +1,180 @@
+"""The text form of an HLO module: computations, instructions, shapes and source positions."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+_NAME = r"%([\w.\-]+)"
+_HEADER = re.compile(rf"(ENTRY )?{_NAME} .*\{{")
+_ASSIGNMENT = re.compile(rf"(ROOT )?{_NAME} = ")
+_OPCODE = re.compile(r" ([a-z][\w\-]*)\(")
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
+_ARRAY = re.compile(r"\b([a-z]\w{0,20})\[((?:(?:<=)?\d{1,18},?){0,64})\]")
+_LAYOUT_OR_COMMENT = re.compile(r"\{[^{}]*\}|/\*[^*]*\*/")
+_METADATA = re.compile(r', metadata=\{(?:[^{}"]|"(?:[^"\\]|\\.)*")*\}')
+_TABLE_ROW = re.compile(r"(\d{1,9}) (.+)")
+_FIELD = re.compile(r"(\w+)=(\d{1,9})\b")
+_TABLES = ("FileNames", "FunctionNames", "FileLocations", "StackFrames")
+
+
+class HloError(ValueError):
+    """The text is not an HLO module that this reader understands."""
+
+
+@dataclass(frozen=True)
+class Span:
+    """A stretch of Python source. Lines count from 1, and columns from 0 in UTF-8 bytes."""
+
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+
+@dataclass(frozen=True)
+class Instruction:
+    name: str
+    shape: str
+    """Without its layout, such as `f32[8,128]` or `(s32[], f32[4])`."""
+    opcode: str
+    operands: tuple[str, ...]
+    arguments: str
+    """The text between the brackets: for a constant its value, for a parameter its number."""
+    attributes: str
+    called: tuple[str, ...]
+    """The computations it names: a fusion's body, a loop's condition and body."""
+    op_name: str
+    """The JAX operation that it came from, such as `jit(f)/mul`."""
+    frame: int | None
+
+
+@dataclass(frozen=True)
+class Computation:
+    instructions: tuple[Instruction, ...]
+    root: str
+
+
+@dataclass(frozen=True)
+class Module:
+    computations: Mapping[str, Computation]
+    entry: Computation
+    tables: Mapping[str, Mapping[int, str]]
+
+    def span(self, instruction: Instruction, filename: str | None) -> Span | None:
+        """The innermost place in the file (any file, for None) that made the instruction."""
+        frames = self.tables["StackFrames"]
+        # The first frame has no parent, which shows how far the printed parent ids are shifted.
+        shift = _fields(frames.get(1, "")).get("parent_frame_id", 0)
+        current = instruction.frame or 0
+        for _ in frames:
+            if current not in frames:
+                break
+            frame = _fields(frames[current])
+            place = _fields(self.tables["FileLocations"].get(frame.get("file_location_id", 0), ""))
+            file = self.tables["FileNames"].get(place.get("file_name_id", 0), "")
+            if "line" in place and filename in (None, _unquote(file)):
+                line = place["line"]
+                end_line = place.get("end_line", line)
+                return Span(line, place.get("column", 0), end_line, place.get("end_column", 0))
+            current = frame.get("parent_frame_id", 0) - shift
+        return None
+
+
+def parse(text: str) -> Module:
+    computations: dict[str, Computation] = {}
+    tables: dict[str, dict[int, str]] = {name: {} for name in _TABLES}
+    table: dict[int, str] = {}
+    body: list[Instruction] = []
+    current = entry = root = None
+    for line in map(str.strip, text.split("\n")):
+        if current is None:
+            if line in tables:
+                table = tables[line]
+            elif row := _TABLE_ROW.fullmatch(line):
+                table[int(row[1])] = row[2]
+            elif header := _HEADER.fullmatch(line):
+                current, body, root = header[2], [], None
+                entry = current if header[1] else entry
+        elif assignment := _ASSIGNMENT.match(line):
+            body.append(_instruction(assignment[2], line[assignment.end() :]))
+            root = assignment[2] if assignment[1] else root
+        elif line == "}" or line.startswith("}, execution_thread="):
+            if root is None:
+                raise HloError(f"The computation {current} has no ROOT instruction.")
+            computations[current] = Computation(tuple(body), root)
+            current = None
+    if entry is None or entry not in computations:
+        raise HloError("The text has no complete ENTRY computation.")
+    return Module(computations, computations[entry], tables)
+
+
+def shape_bytes(shape: str) -> int:
+    """The size of an array such as `f32[8,128]`, or of all the arrays of a tuple."""
+    total = 0
+    for element, dimensions in _ARRAY.findall(shape):
+        width = re.search(r"\d+", element)
+        bits = int(width[0]) if width else 8 if element == "pred" else 0
+        total += (math.prod(map(int, re.findall(r"\d+", dimensions))) * bits + 7) // 8
+    return total
+
+
+def canonical(text: str) -> str:
+    """The program without names and source positions: equal for spellings that compile alike."""
+    names: dict[str, str] = {}
+
+    def rename(match: re.Match[str]) -> str:
+        return names.setdefault(match[1], f"%{len(names)}")
+
+    lines = []
+    for line in map(str.strip, text.split("\n")):
+        if header := _HEADER.fullmatch(line):
+            lines.append(f"{header[1] or ''}%{header[2]}")
+        elif _ASSIGNMENT.match(line):
+            lines.append("  " + _METADATA.sub("", line))
+    return re.sub(_NAME, rename, "\n".join(lines))
+
+
+def _instruction(name: str, text: str) -> Instruction:
+    opcode = _OPCODE.search(text)
+    if opcode is None:
+        raise HloError(f"The instruction {name} has no opcode.")
+    end = _closing_bracket(text, opcode.end(), name)
+    arguments, attributes = text[opcode.end() : end], text[end + 1 :]
+    unquoted = _STRING.sub('""', attributes)
+    op_name = re.search(rf"op_name=({_STRING.pattern})", attributes)
+    frame = re.search(r"stack_frame_id=(\d{1,9})", unquoted)
+    return Instruction(
+        name=name,
+        shape=_LAYOUT_OR_COMMENT.sub("", text[: opcode.start()]),
+        opcode=opcode[1],
+        operands=tuple(re.findall(_NAME, arguments)),
+        arguments=arguments,
+        attributes=attributes,
+        called=tuple(re.findall(_NAME, re.sub(r"control-predecessors=\{[^}]*\}", "", unquoted))),
+        op_name=_unquote(op_name[1]) if op_name else "",
+        frame=int(frame[1]) if frame else None,
+    )
+
+
+def _closing_bracket(text: str, start: int, name: str) -> int:
+    depth = 1
+    for bracket in re.finditer(r"[()]", text[start:]):
+        depth += 1 if bracket[0] == "(" else -1
+        if depth == 0:
+            return start + bracket.start()
+    raise HloError(f"The operands of {name} are not closed.")
+
+
+def _fields(row: str) -> dict[str, int]:
+    return {key: int(value) for key, value in _FIELD.findall(row)}
+
+
+def _unquote(quoted: str) -> str:
+    """Undo C escapes, with which XLA writes quotes, backslashes and non-ASCII bytes."""
+
+    def unescape(match: re.Match[bytes]) -> bytes:
+        return bytes([int(match[1], 8)]) if match[1] else match[2]
+
+    escaped = quoted[1:-1].encode(errors="replace")
+    return re.sub(rb"\\(?:([0-3][0-7]{2})|(.))", unescape, escaped).decode(errors="replace")
