@@ -1,0 +1,101 @@
+"""A code editor with its own run button, so that what runs is the text on screen."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+import streamlit as st
+
+_HERE = Path(__file__).parent
+
+
+def _read(*names: str) -> str:
+    return "\n".join((_HERE / name).read_text(encoding="utf-8") for name in names)
+
+
+# The library is a component of its own. That message never changes, so Streamlit sends it once
+# and afterwards only its hash.
+_LIBRARY = st.components.v2.component(
+    "arrayscope_editor_library", js=_read("vendor/codemirror.min.js", "editor_library.js")
+)
+_EDITOR = st.components.v2.component(
+    "arrayscope_editor",
+    js=_read("progress_store.js", "editor.js"),
+    css=_read("buttons.css", "editor.css"),
+)
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A highlighted line, with a message under it."""
+
+    line: int
+    message: str = ""
+    severity: Literal["error", "warning", "info"] = "error"
+
+
+@dataclass(frozen=True)
+class Edit:
+    text: str
+    """What was on screen at the latest submission; the initial text until there is one."""
+    submitted: bool = False
+    """True in one script run after the button or Ctrl+Enter."""
+
+
+def last_submitted(key: str, initial: str) -> Edit:
+    """What `code_editor` is going to return, for a page that needs it before drawing."""
+    sent = st.session_state.get(f"{key}/sent")
+    if sent is None or sent["initial"] != initial:
+        return Edit(initial)
+    return Edit(sent["text"], sent["fresh"])
+
+
+def code_editor(
+    key: str,
+    initial: str,
+    *,
+    run_label: str = "Run",
+    label: str = "Code",
+    marks: Sequence[Mark] = (),
+    marked_text: str | None = None,
+    disabled: bool = False,
+    lines: tuple[int, int] = (8, 22),
+    exercise: str | None = None,
+) -> Edit:
+    """Draws the editor. Typing causes no rerun, and the browser keeps what was typed.
+
+    Each `initial` has a draft of its own, which lasts as long as the tab. The draft of an
+    `exercise` is part of the learner's progress instead. `marks` are about `marked_text` (by
+    default the latest submission), and appear once that is on screen. `disabled` stops running,
+    not editing. `lines` is the least and the most lines shown.
+    """
+    edit = last_submitted(key, initial)
+    widget_key = f"{key}/editor"
+
+    def receive() -> None:
+        event = st.session_state[widget_key].get("submit")
+        if isinstance(event, dict) and isinstance(event.get("text"), str) and not disabled:
+            sent = {"initial": initial, "text": event["text"], "fresh": True}
+            st.session_state[f"{key}/sent"] = sent
+
+    with st.container(gap=None):
+        _LIBRARY(key=f"{key}/library")
+        _EDITOR(
+            key=widget_key,
+            on_submit_change=receive,
+            data={
+                "name": key,
+                "initial": initial,
+                "exercise": exercise,
+                "label": label,
+                "runLabel": run_label,
+                "disabled": disabled,
+                "lines": lines,
+                "marks": [asdict(mark) for mark in marks],
+                "markedText": (edit.text if marked_text is None else marked_text) if marks else "",
+            },
+        )
+    if sent := st.session_state.get(f"{key}/sent"):
+        sent["fresh"] = False
+    return edit
