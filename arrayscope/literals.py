@@ -91,8 +91,7 @@ def _number(node: ast.expr, source: str) -> Number:
         case ast.Constant(value=int() | complex() as value):
             return _bounded(value)
         case (
-            ast.Name(id=name)
-            | ast.Attribute(value=ast.Name(id="np" | "jnp" | "math"), attr=name)
+            ast.Name(id=name) | ast.Attribute(value=ast.Name(id="np" | "jnp" | "math"), attr=name)
         ) if name.lower() in _NAMES:
             return _NAMES[name.lower()]
         case ast.UnaryOp(op=ast.UAdd(), operand=operand):

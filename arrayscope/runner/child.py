@@ -1,0 +1,115 @@
+"""The inside of a worker process: set up, confine, warm up, then run what the server sends.
+
+Requests arrive on standard input and answers leave on a private copy of standard output, one
+JSON object a line. Whatever the job prints goes to standard error.
+"""
+
+import importlib
+import json
+import os
+import sys
+import tempfile
+import threading
+import time
+import traceback
+import warnings
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO, NoReturn
+
+import jax
+import numpy as np
+import psutil
+
+from arrayscope.runner import confinement
+from arrayscope.runner.job import Json, Profile
+
+# Low enough that pages stay quick during a burst of checks, high enough not to starve them.
+_BACKGROUND_NICENESS = 5
+
+
+def serve() -> NoReturn:
+    requests, answers = _take_over_streams()
+
+    def send(**message: Json) -> None:
+        for stream in (sys.__stdout__, sys.__stderr__):
+            with suppress(ValueError, OSError):  # The job may have closed it.
+                stream.flush()  # type: ignore[union-attr]
+        answers.write(json.dumps(message).encode() + b"\n")
+        answers.flush()
+
+    try:
+        setup = json.loads(requests.readline())
+        _set_up(setup)
+        send(ready=True)
+        for line in requests:
+            request = json.loads(line)
+            module, _, name = request["target"].partition(":")
+            target = getattr(importlib.import_module(module), name)
+            send(result=target(request["payload"], lambda event: send(event=event)))
+    except SystemExit as exit_request:
+        send(exited=str(exit_request.code))
+    except BaseException as error:
+        if isinstance(error, MemoryError) or "RESOURCE_EXHAUSTED" in str(error):
+            send(memory=True)
+        else:
+            send(broken=traceback.format_exc())
+    finally:
+        os._exit(0)
+
+
+def _take_over_streams() -> tuple[BinaryIO, BinaryIO]:
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(2, 1)
+    return requests, answers
+
+
+def _set_up(setup: Json) -> None:
+    profile = Profile(**setup["profile"])
+    scratch, cache = Path(setup["scratch"]), Path(setup["cache"])
+    os.chdir(scratch)
+    tempfile.tempdir = str(scratch)
+    os.environ.update(setup["environment"], HOME=str(scratch), TMPDIR=str(scratch))
+    np.random.seed()  # Otherwise every fork would draw the same numbers.
+    for module in setup["modules"]:
+        importlib.import_module(module)
+    if not profile.timed and sys.platform != "win32":
+        os.nice(_BACKGROUND_NICENESS)
+    _configure_jax(profile, cache)
+    if not profile.trusted:
+        confinement.limit_resources()
+    # Confinement is per thread, so it must come before the backend starts any.
+    if setup["confine"]:
+        confinement.confine(scratch, cache)
+    if sys.platform != "linux":
+        threading.Thread(target=_exit_with_parent, daemon=True).start()
+    if profile.devices:
+        jax.jit(lambda x: x + 1)(np.zeros(3, np.float32)).block_until_ready()
+
+
+def _configure_jax(profile: Profile, cache: Path) -> None:
+    any_backend = profile.timed and profile.trusted
+    jax.config.update("jax_platforms", os.environ.get("JAX_PLATFORMS") if any_backend else "cpu")
+    if profile.devices:
+        jax.config.update("jax_num_cpu_devices", profile.devices)
+    if profile.cached:
+        jax.config.update("jax_compilation_cache_dir", str(cache))
+        # An entry that is still being written cannot be read, and is simply compiled instead.
+        warnings.filterwarnings("ignore", "Error reading persistent compilation cache")
+        # Nothing takes for ever to compile, so an untrusted worker never tries to write.
+        threshold = 0.0 if profile.trusted else float("inf")
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", threshold)
+
+
+def _exit_with_parent() -> NoReturn:
+    """Stands in for Linux's parent-death signal."""
+    parent = psutil.Process(os.getppid())
+    while parent.is_running():
+        time.sleep(0.5)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    serve()
