@@ -23,13 +23,18 @@ class Profile:
 
     name: str
     trusted: bool = False
-    """Runs only the project's or the instructor's code: unconfined, and kept between jobs."""
+    """Runs only the project's or the instructor's code, so it is not confined."""
     devices: int = 0
     """CPU devices to start ahead of the job. With 0, the job starts the backend itself."""
     cached: bool = False
     """Reads the compilation cache, which only trusted workers fill."""
     timed: bool = False
     """Takes timings, so it runs alone among timed jobs, at full priority, in a new process."""
+
+    @property
+    def resident(self) -> bool:
+        """Whether one process serves job after job."""
+        return self.trusted and not self.timed
 
 
 SUBMISSION = Profile("submission", devices=SIMULATED_DEVICES, cached=True)

@@ -148,8 +148,7 @@ class Runner:
     def _execute(self, ticket: Ticket) -> None:
         job = ticket.job
         # A resident worker finishes an abandoned job: that is quicker than replacing it.
-        is_resident = job.profile.trusted and not job.profile.timed
-        cancelled = threading.Event() if is_resident else ticket.cancelled
+        cancelled = threading.Event() if job.profile.resident else ticket.cancelled
         for attempts_left in reversed(range(_ATTEMPTS)):
             worker = None
             try:

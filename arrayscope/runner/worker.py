@@ -94,7 +94,7 @@ class Worker:
         self._await_ready(setup)
 
     def run(self, job: Job, events: list[Json], cancelled: threading.Event) -> Outcome:
-        """Runs one job. Only a trusted worker that ends well is left alive for another."""
+        """Runs one job. Only a resident worker that ends well is left alive for another."""
         self._output.clear()
         self._answered_bytes = 0
         self.jobs_run += 1
@@ -103,7 +103,7 @@ class Worker:
         ):
             raise LostError
         outcome = self._watch(job, events, cancelled)
-        if outcome.status is not Status.OK or not self.profile.trusted or self.profile.timed:
+        if outcome.status is not Status.OK or not self.profile.resident:
             self._kill()
             self._output_reader.join(_DRAIN_SECONDS)
         if len(self._output) > OUTPUT_LIMIT_BYTES:

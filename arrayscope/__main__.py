@@ -1,0 +1,5 @@
+import sys
+
+from arrayscope.cli import main
+
+sys.exit(main())

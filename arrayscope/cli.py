@@ -1,0 +1,74 @@
+"""The `arrayscope` command: arguments in, text or JSON out."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from arrayscope.commands import serve
+from arrayscope.errors import UsageError
+
+# Only the chosen command's module is imported, since some need JAX and that takes seconds.
+_COMMANDS = {
+    "table": ("table", "print the promotion table as CSV"),
+    "check": ("check", "check an answer to an exercise"),
+    "list": ("listing", "list the exercises"),
+    "grade": ("grade", "recheck a folder of exported progress files, and print a gradebook"),
+    "validate": ("validate", "check a folder of your own exercises"),
+    "inspect": ("inspect", "run a script and report where its numbers went wrong"),
+}
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    arguments = _parser(words).parse_args(words)
+    try:
+        if folder := getattr(arguments, "exercises", None):
+            if not folder.is_dir():
+                raise UsageError(f"--exercises: {folder} is not a folder.")
+            os.environ["ARRAYSCOPE_EXERCISES"] = str(folder.resolve())
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
+    except UsageError as error:
+        print(f"arrayscope: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # The reader has what it wanted, as with `| head`; Python would fail again on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    return status
+
+
+def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
+    shared = argparse.ArgumentParser(add_help=False)
+    shared.add_argument(
+        "--exercises",
+        type=Path,
+        metavar="FOLDER",
+        default=argparse.SUPPRESS,
+        help="also load this folder of your own exercises",
+    )
+    parser = argparse.ArgumentParser(
+        prog="arrayscope",
+        description="See what JAX really does with an array. With no command, serves the app.",
+        parents=[shared],
+    )
+    serve.add_arguments(parser)
+    parser.set_defaults(run=serve.run)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, (module_name, summary) in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, parents=[shared])
+        if name in words:
+            module = importlib.import_module(f"arrayscope.commands.{module_name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser

@@ -1,0 +1,44 @@
+"""Serves the app."""
+
+import argparse
+import os
+import runpy
+import socket
+import sys
+from pathlib import Path
+
+from arrayscope.errors import UsageError
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--port", type=int, metavar="N", help="default: the first free from 8501")
+    parser.add_argument("--host", default="127.0.0.1", metavar="H", help="default: %(default)s")
+    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    _require_free(arguments.host, arguments.port)
+    options = [f"--server.address={arguments.host}"]
+    if arguments.port is not None:
+        options.append(f"--server.port={arguments.port}")
+    if arguments.no_browser:
+        options.append("--server.headless=true")
+    installed = _PACKAGE / "launcher" / "app.py"
+    launcher = installed if installed.exists() else _PACKAGE.parent / "app.py"
+    sys.argv = ["streamlit", "run", str(launcher), *options]
+    runpy.run_module("streamlit", run_name="__main__")
+    return 0
+
+
+def _require_free(host: str, port: int | None) -> None:
+    if port is not None and not 0 < port < 65536:
+        raise UsageError(f"--port must be from 1 to 65535, not {port}.")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        socket.create_server((host, port or 0), family=family).close()
+    except (OSError, TypeError) as error:
+        number = getattr(error, "errno", None) or 0
+        cause = os.strerror(number) if number > 0 else "unknown host"
+        raise UsageError(f"Cannot listen on {host}{f':{port}' if port else ''}: {cause}.") from None

@@ -1,0 +1,3 @@
+"""The Start page has no controls."""
+
+CONTROLS = ()

@@ -1,0 +1,16 @@
+"""Turns text into HTML or Markdown that shows exactly that text."""
+
+import re
+from html import escape
+
+
+def inline(text: str) -> str:
+    """HTML for plain text, in which `backticks` mark code."""
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
+
+
+def literal_markdown(text: str) -> str:
+    """For widget labels and other places where Streamlit insists on Markdown."""
+    # The word joiner keeps addresses and :shortcodes: from being recognised after unescaping.
+    joined = re.sub(r"(?<=[:@])(?=\S)|(?<=www)(?=\.)", "\u2060", " ".join(text.split()))
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", joined)

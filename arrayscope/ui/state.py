@@ -1,0 +1,123 @@
+"""The value of every control, kept in the session and mirrored in the URL."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from arrayscope.links import Link
+from arrayscope.ui import controls
+from arrayscope.ui.control import Control, Controls
+
+T = TypeVar("T")
+
+# Servers and proxies refuse longer addresses, which would make a reload fail.
+MAX_PARAMETER_LENGTH = 7000
+
+
+@dataclass
+class _Session:
+    page: str = ""
+    shared: dict[str, Any] = field(default_factory=dict)
+    by_page: dict[str, dict[str, Any]] = field(default_factory=dict)
+    url: dict[str, str] = field(default_factory=dict)
+    changed_here: bool = False
+    """The browser's URL may lag behind a change, and must not undo it."""
+
+
+def enter(page: str) -> None:
+    """Reads the URL if the visitor came by a link or the Back button. The shell calls this."""
+    session, url = _session(), st.query_params.to_dict()
+    arrived = page != session.page
+    if arrived or (url != session.url and not session.changed_here):
+        session.page = page
+        session.shared |= _parse(controls.SHARED, url)
+        values = _parse(controls.of_page(page), url)
+        # Coming back through the menu finds the page as it was left.
+        if values or not arrived or page not in session.by_page:
+            session.by_page[page] = values
+    _publish(session)
+    session.changed_here = False
+
+
+def page() -> str:
+    return _session().page
+
+
+def get(control: Control[T]) -> T:
+    value: T = _values(_session(), control).get(control.name, control.default)
+    return value
+
+
+def put(control: Control[T], value: T) -> None:
+    """Sets a control. Do it in a callback, or before its widget is drawn."""
+    session = _session()
+    _values(session, control)[control.name] = value
+    _changed(session)
+
+
+def update(params: Mapping[str, str]) -> None:
+    """Sets some of this page's controls from their query-parameter form."""
+    session = _session()
+    session.by_page[session.page] |= _parse(controls.of_page(session.page), params)
+    _changed(session)
+
+
+def load(link: Link) -> None:
+    """Replaces the whole state of the link's page."""
+    session = _session()
+    session.by_page[link.page] = _parse(controls.of_page(link.page), link.params)
+    _changed(session)
+
+
+def is_at(params: Mapping[str, str]) -> bool:
+    """Whether this page is exactly in the state that `params` describe."""
+    return all(
+        control.format(get(control)) == params.get(control.name, control.format(control.default))
+        for control in controls.of_page(page())
+    )
+
+
+def current_link() -> Link:
+    return Link(
+        page(),
+        {
+            control.name: control.format(get(control))
+            for control in (*controls.of_page(page()), *controls.SHARED)
+            if get(control) != control.default
+        },
+    )
+
+
+def _session() -> _Session:
+    session: _Session = st.session_state.setdefault("page-state", _Session())
+    return session
+
+
+def _values(session: _Session, control: Control[Any]) -> dict[str, Any]:
+    return session.shared if control in controls.SHARED else session.by_page[session.page]
+
+
+def _parse(known: Controls, params: Mapping[str, str]) -> dict[str, Any]:
+    values = {}
+    for control in known:
+        if control.name in params:
+            try:
+                values[control.name] = control.parse(params[control.name])
+            except ValueError:
+                values[control.name] = control.default
+                st.toast(f"The link's `{control.name}` is not valid, so its default is shown.")
+    return values
+
+
+def _changed(session: _Session) -> None:
+    session.changed_here = True
+    _publish(session)
+
+
+def _publish(session: _Session) -> None:
+    params = current_link().params
+    session.url = {name: text for name, text in params.items() if len(text) <= MAX_PARAMETER_LENGTH}
+    if st.query_params.to_dict() != session.url:
+        st.query_params.from_dict(session.url)

@@ -1,0 +1,43 @@
+"""Drives the app without a browser."""
+
+import html
+import re
+
+from streamlit.testing.v1 import AppTest
+
+from arrayscope.ui import SHELL
+
+
+def open_page(page, **params):
+    """The page, run through the shell. Widget keys are "<page>-<parameter>"."""
+    app = AppTest.from_file(str(SHELL), default_timeout=120)
+    app.query_params.update(params)
+    if page != "start":
+        app.run().switch_page(f"../pages/{page}.py")
+        app.query_params.update(params)
+    return checked(app.run())
+
+
+def checked(app):
+    assert not app.exception, "\n".join([app.exception[0].message, *app.exception[0].stack_trace])
+    return app
+
+
+def headline(app):
+    """The text of the page's answer in large type."""
+    found = re.search(r'data-testid="headline">(.*?)</div>', _html(app), re.DOTALL)
+    return _plain(found[1]) if found else None
+
+
+def text_of(app):
+    """All the text on the page, apart from what browser components draw."""
+    kinds = (app.markdown, app.caption, app.code, app.info, app.warning, app.error, app.success)
+    return "\n".join([_plain(_html(app)), *(element.value for kind in kinds for element in kind)])
+
+
+def _html(app):
+    return "\n".join(element.proto.body for element in app.main.get("html"))
+
+
+def _plain(markup):
+    return html.unescape(re.sub(r"<[^>]+>", "", re.sub(r"</(div|td|th)>", " ", markup)))
