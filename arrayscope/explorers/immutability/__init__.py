@@ -1,0 +1,1 @@
+"""Updating arrays that cannot change: what happens, why, and what it costs."""

@@ -1,0 +1,8 @@
+import jax
+
+seen: list[jax.Array] = []
+
+
+def f(x: jax.Array) -> jax.Array:
+    seen.append(x)  # the side effect
+    return x * x

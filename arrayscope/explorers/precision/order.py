@@ -1,0 +1,37 @@
+"""Cast and then add, against add and then cast."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from arrayscope.explorers.precision import exact
+from arrayscope.explorers.precision.exact import Number
+from arrayscope.explorers.precision.formats import FORMATS, Format
+from arrayscope.explorers.precision.storage import make_array, number_in
+from arrayscope.observe import Observation, observe
+
+
+@dataclass(frozen=True)
+class Orders:
+    wide: tuple[Number, Number]
+    """The operands as float64 arrays hold them."""
+    narrow: tuple[Number, Number]
+    cast_then_add: Number
+    wide_sum: Number
+    add_then_cast: Number
+    true_sum: Fraction | None
+
+
+def both_orders(left: Number, right: Number, fmt: Format) -> Observation[Orders]:
+    def compute() -> Orders:
+        a, b = (make_array(operand, FORMATS["float64"]) for operand in (left, right))
+        narrow_a, narrow_b, wide_sum = a.astype(fmt.name), b.astype(fmt.name), a + b
+        return Orders(
+            wide=(number_in(a), number_in(b)),
+            narrow=(number_in(narrow_a), number_in(narrow_b)),
+            cast_then_add=number_in(narrow_a + narrow_b),
+            wide_sum=number_in(wide_sum),
+            add_then_cast=number_in(wide_sum.astype(fmt.name)),
+            true_sum=exact.total(left, right),
+        )
+
+    return observe(compute, x64=True)
