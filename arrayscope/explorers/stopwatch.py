@@ -6,16 +6,18 @@ docs/timing.md explains the method.
 import gc
 import math
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import jax
 import numpy as np
 import psutil
+from msgspec import Meta
 
 SPREAD_PERCENTILES = (10, 90)
 MIN_ROUNDS = 5
@@ -28,6 +30,9 @@ BUSY_SHARE = 0.25
 """The share of the machine's cores that others may use before a timing is flagged."""
 LOAD_RESOLUTION_SECONDS = 0.1
 """Operating systems count CPU time in ticks, so a shorter window says little."""
+
+Label = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9][A-Za-z0-9 .+()/-]{0,80}\Z")]
+"""Text from a worker that is safe in Markdown and in a spreadsheet."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,8 @@ class Timing:
     """Fresh pages of memory touched in a call."""
 
     def __post_init__(self) -> None:
-        if not (1e-12 <= self.low <= self.median <= self.high < 1e6 and self.page_faults >= 0):
+        ordered = 1e-12 <= self.low <= self.median <= self.high < 1e6
+        if not (ordered and 0 <= self.page_faults < 1e12):
             raise ValueError("a timing is positive, and its median lies within its spread")
 
     @classmethod
@@ -62,9 +68,9 @@ class Timing:
 class Conditions:
     """Where, when and in what company a timing was taken."""
 
-    backend: str
-    device: str
-    jax_version: str
+    backend: Label
+    device: Label
+    jax_version: Label
     cores: int
     taken_at: float
     """Seconds since the epoch."""
@@ -92,7 +98,7 @@ class Watch:
         device = jax.devices()[0]
         return Conditions(
             backend=device.platform,
-            device=device.device_kind,
+            device=re.sub(r"[^A-Za-z0-9.+]+", " ", device.device_kind).strip()[:80] or "unknown",
             jax_version=jax.__version__,
             cores=len(self._cores),
             taken_at=time.time(),

@@ -4,7 +4,7 @@ Nothing here imports JAX. Text that is not HLO raises `HloError`.
 """
 
 from arrayscope.hlo.launches import Kernel, Operation, Schedule, kernels, schedule
-from arrayscope.hlo.syntax import HloError, Span, canonical, shape_bytes
+from arrayscope.hlo.syntax import HloError, Span, canonical, shape_bytes, without_tables
 
 __all__ = [
     "HloError",
@@ -16,4 +16,5 @@ __all__ = [
     "kernels",
     "schedule",
     "shape_bytes",
+    "without_tables",
 ]

@@ -135,6 +135,13 @@ def canonical(text: str) -> str:
     return re.sub(_NAME, rename, "\n".join(lines))
 
 
+def without_tables(text: str) -> str:
+    """The module without its tables of source positions, which name files of this machine."""
+    lines = text.split("\n")
+    kept = [line for line in lines if line not in _TABLES and not _TABLE_ROW.fullmatch(line)]
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(kept)).strip()
+
+
 def _instruction(name: str, text: str) -> Instruction:
     opcode = _OPCODE.search(text)
     if opcode is None:

@@ -1,0 +1,11 @@
+"""The work that both views time: a square matrix times itself."""
+
+import jax
+import numpy as np
+
+SIDES = (16, 64, 256, 512, 1000, 2000)
+
+
+def matrix(side: int) -> jax.Array:
+    """Its powers equal itself, so that a queue of products neither overflows nor vanishes."""
+    return jax.device_put(np.full((side, side), 1 / side, np.float32)).block_until_ready()

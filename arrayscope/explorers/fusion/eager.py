@@ -1,0 +1,165 @@
+"""The dispatches that a function makes without jit, read from its jaxpr.
+
+One `jnp` call is one dispatch, though it may leave several equations in the jaxpr. Those share
+one traceback, which is how they are put back together. A test holds this against the profiler.
+"""
+
+import itertools
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+from jax.extend import core
+
+from arrayscope import hlo
+
+_CALLED_DIRECTLY = {
+    "custom_jvp_call": "call_jaxpr",
+    "custom_vjp_call": "call_jaxpr",
+    "checkpoint": "jaxpr",
+    "remat2": "jaxpr",
+}
+"""Wrappers that exist only while tracing, with the parameter that holds what they wrap."""
+_FREE = {"stop_gradient", "name"}
+_PLUMBING = {"broadcast_in_dim", "convert_element_type", "reshape", "squeeze"}
+_HLO_KINDS = {"float": "f", "bfloat": "bf", "uint": "u", "int": "s", "complex": "c", "bool": "pred"}
+_COMPILE_LIMIT = 16
+
+
+@dataclass(frozen=True)
+class _Dispatch:
+    jaxpr: Any
+    """Only this dispatch's equations, with the variables that enter and leave them."""
+    operation: hlo.Operation
+
+
+class Recording:
+    def __init__(self, closed_jaxpr: Any, filename: str) -> None:
+        self._filename = filename
+        self._dispatches: list[_Dispatch] = []
+        jaxpr = closed_jaxpr.jaxpr
+        self._parameters = tuple(
+            hlo.Operation(f"argument{number}", "parameter", _shape([variable]), (), None)
+            for number, variable in enumerate(jaxpr.invars)
+        )
+        results = self._walk(jaxpr, [parameter.name for parameter in self._parameters], None)
+        self._results = tuple(name for name in results if name)
+
+    @property
+    def schedule(self) -> hlo.Schedule:
+        """With one `Kernel` for each dispatch."""
+        operations = [dispatch.operation for dispatch in self._dispatches]
+        launches = tuple(hlo.Kernel(op.name, op.shape, (op,)) for op in operations)
+        return hlo.Schedule(self._parameters, launches, self._results)
+
+    @property
+    def bytes_written(self) -> int:
+        return sum(hlo.shape_bytes(dispatch.operation.shape) for dispatch in self._dispatches)
+
+    def bytes_moved(self) -> int:
+        """Read and written by all the dispatches, by the compiler's count for the complex ones."""
+        total = 0
+        compiled: dict[str, int] = {}
+        for jaxpr in (dispatch.jaxpr for dispatch in self._dispatches):
+            key = "" if _is_elementwise(jaxpr) else str(jaxpr)
+            if key and key not in compiled and len(compiled) < _COMPILE_LIMIT:
+                compiled[key] = _compiled_bytes(jaxpr)
+            total += compiled.get(key) or hlo.shape_bytes(_shape([*jaxpr.invars, *jaxpr.outvars]))
+        return total
+
+    def _walk(self, jaxpr: Any, arguments: Sequence[str], caller: hlo.Span | None) -> list[str]:
+        """Returns who made each of the jaxpr's results; "" for a constant."""
+        makers = dict(zip(jaxpr.invars, arguments, strict=False))
+
+        def made_by(atoms: Sequence[Any]) -> list[str]:
+            return ["" if isinstance(a, core.Literal) else makers.get(a, "") for a in atoms]
+
+        last_use = {v: at for at, eqn in enumerate(jaxpr.eqns) for v in _variables(eqn.invars)}
+        last_use |= dict.fromkeys(_variables(jaxpr.outvars), len(jaxpr.eqns))
+        end = 0
+        for group in _calls(jaxpr.eqns):
+            end += len(group)
+            first, kind = group[0], group[0].primitive.name
+            span = caller or self._span(first)
+            if len(group) == 1 and kind in _FREE:
+                makers |= zip(first.outvars, made_by(first.invars), strict=False)
+            elif len(group) == 1 and (inner := first.params.get(_CALLED_DIRECTLY.get(kind))):
+                results = self._walk(getattr(inner, "jaxpr", inner), made_by(first.invars), span)
+                makers |= zip(first.outvars, results, strict=False)
+            else:
+                made = dict.fromkeys(v for eqn in group for v in eqn.outvars)
+                inputs = [
+                    v for v in _variables(a for e in group for a in e.invars) if v not in made
+                ]
+                outputs = [v for v in made if last_use.get(v, -1) >= end] or group[-1].outvars
+                name = f"dispatch{len(self._dispatches)}"
+                sources = tuple(dict.fromkeys(filter(None, made_by(inputs))))
+                operation = hlo.Operation(name, _label(group), _shape(outputs), sources, span)
+                part = core.Jaxpr((), inputs, outputs, group, debug_info=_UNNAMED)
+                self._dispatches.append(_Dispatch(part, operation))
+                makers |= dict.fromkeys(made, name)
+        return made_by(jaxpr.outvars)
+
+    def _span(self, equation: Any) -> hlo.Span | None:
+        traceback = equation.source_info.traceback
+        for code, offset in zip(*(traceback.raw_frames() if traceback else ()), strict=True):
+            if code.co_filename == self._filename:
+                line, end_line, column, end_column = next(
+                    itertools.islice(code.co_positions(), offset // 2, None)
+                )
+                return hlo.Span(line, column or 0, end_line, end_column or 0) if line else None
+        return None
+
+
+_UNNAMED = core.DebugInfo("eager dispatch", "dispatch", None, None)
+
+
+def bytes_accessed(compiled: jax.stages.Compiled) -> int:
+    """The compiler's own count, or 0 where it gives none."""
+    return max(int((compiled.cost_analysis() or {}).get("bytes accessed", 0)), 0)
+
+
+def _calls(equations: Sequence[Any]) -> Iterator[list[Any]]:
+    for _, group in itertools.groupby(equations, lambda e: id(e.source_info.traceback or e)):
+        yield list(group)
+
+
+def _variables(atoms: Any) -> list[Any]:
+    return list(dict.fromkeys(atom for atom in atoms if not isinstance(atom, core.Literal)))
+
+
+def _label(group: Sequence[Any]) -> str:
+    names = [str(e.params["name"] if e.primitive.name == "jit" else e.primitive) for e in group]
+    main = [name.lstrip("_") for name in names if name not in _PLUMBING] or names[-1:]
+    return ", ".join(dict.fromkeys(main))
+
+
+def _shape(variables: Sequence[Any]) -> str:
+    """In HLO's notation, so that both diagrams read alike."""
+    shapes = []
+    for aval in (variable.aval for variable in variables if hasattr(variable.aval, "shape")):
+        element = re.sub("^[a-z]+", lambda kind: _HLO_KINDS.get(kind[0], kind[0]), str(aval.dtype))
+        if element.startswith("key"):
+            element = f"key{8 * aval.dtype.itemsize}"
+        shapes.append(f"{element}[{','.join(map(str, aval.shape))}]")
+    return shapes[0] if len(shapes) == 1 else f"({', '.join(shapes)})"
+
+
+def _is_elementwise(jaxpr: Any) -> bool:
+    """Then it reads each input and writes each output once, and need not be compiled to say so."""
+    if any(True for e in jaxpr.eqns for _ in core.jaxprs_in_params(e.params)):
+        return False
+    work = [eqn for eqn in jaxpr.eqns if eqn.primitive.name not in _PLUMBING]
+    sizes = [math.prod(getattr(v.aval, "shape", ())) for v in (*jaxpr.invars, *jaxpr.outvars)]
+    return len(work) <= 1 and sizes[-1:] == [max(sizes, default=0)]
+
+
+def _compiled_bytes(jaxpr: Any) -> int:
+    if any(equation.effects for equation in jaxpr.eqns):
+        return 0
+    shapes = [jax.ShapeDtypeStruct(v.aval.shape, v.aval.dtype) for v in jaxpr.invars]
+    run = core.jaxpr_as_fun(core.ClosedJaxpr(jaxpr, ()))
+    return bytes_accessed(jax.jit(run).lower(*shapes).compile())
