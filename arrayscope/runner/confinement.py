@@ -22,6 +22,7 @@ _SYSTEM_PATHS = (
     "/sys/devices/system/cpu",
     "/sys/devices/system/node",
     "/proc/cpuinfo",
+    "/proc/stat",  # Tells a timing whether the machine was busy.
     "/dev/urandom",
 )
 _OWN_PROCESS_PATHS = ("/proc/self/maps", "/proc/self/stat", "/proc/self/statm", "/proc/self/status")

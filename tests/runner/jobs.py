@@ -1,4 +1,8 @@
-"""A job target for the runner's tests."""
+"""A job target for the runner's tests, and helpers to drive it."""
+
+import time
+
+from arrayscope.runner.job import SCRIPT, Job
 
 
 def execute(payload, emit):
@@ -9,3 +13,15 @@ def execute(payload, emit):
     except OSError as error:
         return type(error).__name__
     return names.get("result")
+
+
+def job(code, profile=SCRIPT, time_limit=60):
+    return Job(f"{__name__}:execute", code, profile, time_limit)
+
+
+def until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return value

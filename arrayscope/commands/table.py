@@ -1,0 +1,15 @@
+"""Prints the promotion table as CSV."""
+
+import argparse
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--x64", action="store_true", help="enable 64-bit types")
+    parser.add_argument("--strict", action="store_true", help="use strict promotion")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from arrayscope.explorers.promotion.table import promotion_table  # Keeps --help quick.
+
+    print(promotion_table(arguments.x64, arguments.strict).as_csv(), end="")
+    return 0
