@@ -12,7 +12,13 @@ TOPICS = {
     "fusion": "Fusion",
     "devices": "Devices",
 }
-PAGES = {"start": "Start", **TOPICS, "inspect": "Inspect code", "exercises": "Exercises"}
+PAGES = {
+    "start": "Start",
+    **TOPICS,
+    "inspect": "Inspect code",
+    "exercises": "Exercises",
+    "tour": "Tour",
+}
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", type=int, metavar="N", help="default: the first free from 8501")
     parser.add_argument("--host", default="127.0.0.1", metavar="H", help="default: %(default)s")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    parser.add_argument("--tour", type=Path, metavar="FILE", help="also offer this TOML tour")
 
 
 def run(arguments: argparse.Namespace) -> int:
     _require_free(arguments.host, arguments.port)
+    if arguments.tour:
+        _offer_tour(arguments.tour)
     options = [f"--server.address={arguments.host}"]
     if arguments.port is not None:
         options.append(f"--server.port={arguments.port}")
@@ -30,6 +33,13 @@ def run(arguments: argparse.Namespace) -> int:
     sys.argv = ["streamlit", "run", str(launcher), *options]
     runpy.run_module("streamlit", run_name="__main__")
     return 0
+
+
+def _offer_tour(path: Path) -> None:
+    # Its mistakes are reported on the Tour page, which rereads it, so no restart is needed.
+    if not path.is_file():
+        raise UsageError(f"--tour: {path} is not a file.")
+    os.environ["ARRAYSCOPE_TOUR"] = str(path.resolve())
 
 
 def _require_free(host: str, port: int | None) -> None:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from arrayscope.links import PAGES, TOPICS
-from arrayscope.ui import layout, state, theme, toolbar
+from arrayscope.ui import layout, state, theme, toolbar, tour_bar
 
 SUMMARIES = {
     "start": "",
@@ -15,6 +15,7 @@ SUMMARIES = {
     "devices": "Where an array lives, and where its result lands",
     "inspect": "Paste a script and see where its numbers went wrong",
     "exercises": "Checked for what values alone cannot show",
+    "tour": "Predict, then reveal: for a lecture, or for reading alone",
 }
 
 pages = {
@@ -31,6 +32,7 @@ st.set_page_config(
     layout="wide",
 )
 state.enter(name)
+tour_bar.follow_link()
 theme.apply(layout.presenting(), layout.answer_hidden() and name in TOPICS)
 toolbar.draw(title, SUMMARIES[name])
 current.run()

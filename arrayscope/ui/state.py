@@ -22,15 +22,14 @@ class _Session:
     shared: dict[str, Any] = field(default_factory=dict)
     by_page: dict[str, dict[str, Any]] = field(default_factory=dict)
     url: dict[str, str] = field(default_factory=dict)
-    changed_here: bool = False
-    """The browser's URL may lag behind a change, and must not undo it."""
+    """As last written. A callback rewrites it first, so a lagging browser cannot undo a change."""
 
 
 def enter(page: str) -> None:
     """Reads the URL if the visitor came by a link or the Back button. The shell calls this."""
     session, url = _session(), st.query_params.to_dict()
     arrived = page != session.page
-    if arrived or (url != session.url and not session.changed_here):
+    if arrived or url != session.url:
         session.page = page
         session.shared |= _parse(controls.SHARED, url)
         values = _parse(controls.of_page(page), url)
@@ -38,7 +37,6 @@ def enter(page: str) -> None:
         if values or not arrived or page not in session.by_page:
             session.by_page[page] = values
     _publish(session)
-    session.changed_here = False
 
 
 def page() -> str:
@@ -54,21 +52,21 @@ def put(control: Control[T], value: T) -> None:
     """Sets a control. Do it in a callback, or before its widget is drawn."""
     session = _session()
     _values(session, control)[control.name] = value
-    _changed(session)
+    _publish(session)
 
 
 def update(params: Mapping[str, str]) -> None:
     """Sets some of this page's controls from their query-parameter form."""
     session = _session()
     session.by_page[session.page] |= _parse(controls.of_page(session.page), params)
-    _changed(session)
+    _publish(session)
 
 
 def load(link: Link) -> None:
     """Replaces the whole state of the link's page."""
     session = _session()
     session.by_page[link.page] = _parse(controls.of_page(link.page), link.params)
-    _changed(session)
+    _publish(session)
 
 
 def is_at(params: Mapping[str, str]) -> bool:
@@ -109,11 +107,6 @@ def _parse(known: Controls, params: Mapping[str, str]) -> dict[str, Any]:
                 values[control.name] = control.default
                 st.toast(f"The link's `{control.name}` is not valid, so its default is shown.")
     return values
-
-
-def _changed(session: _Session) -> None:
-    session.changed_here = True
-    _publish(session)
 
 
 def _publish(session: _Session) -> None:

@@ -6,22 +6,31 @@ import jax
 import streamlit as st
 
 from arrayscope.links import TOPICS
-from arrayscope.ui import controls, layout, share, state, widgets
+from arrayscope.ui import controls, layout, share, state, tour_bar, widgets
 
 
 def draw(title: str, summary: str) -> None:
+    position = tour_bar.position()
+    if position:
+        title, summary = f"{position.number}/{len(position.tour.steps)} · {title}", ""
     with st.container(horizontal=True, vertical_alignment="center", key="toolbar"):
         st.html(
             f'<div class="page-title"><h1>{escape(title)}</h1><span>{escape(summary)}</span></div>'
         )
         st.html(f'<span class="backend">JAX {jax.__version__} · CPU</span>', width="content")
-        if state.page() in TOPICS:
+        if position:
+            tour_bar.buttons(position)
+        elif state.page() in TOPICS:
             _predict_button()
         widgets.toggle(controls.PRESENT, "Present")
         panel = st.popover("Share", icon=":material/qr_code_2:", key="share", on_change="rerun")
         if panel.open:
             with panel:
                 share.panel()
+    # Always there, so that starting or ending a tour does not rebuild the page below it.
+    with st.container(key="tour-question"):
+        if position:
+            tour_bar.question(position)
 
 
 def _predict_button() -> None:

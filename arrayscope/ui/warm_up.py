@@ -1,15 +1,24 @@
 """Gets the server ready in the background, so that it can listen at once."""
 
 import importlib
+import os
 import threading
 
 from arrayscope import runner
 
 
 def start() -> None:
-    threading.Thread(target=_import_jax, daemon=True).start()
+    # JAX reads this as it is imported. The server must leave any accelerator to the timing
+    # workers, so they get the original value back.
+    platforms = os.environ.get("JAX_PLATFORMS")
+    os.environ["JAX_PLATFORMS"] = "cpu"
+
+    def import_jax() -> None:
+        importlib.import_module("jax")
+        if platforms is None:
+            del os.environ["JAX_PLATFORMS"]
+        else:
+            os.environ["JAX_PLATFORMS"] = platforms
+
+    threading.Thread(target=import_jax, daemon=True).start()
     threading.Thread(target=runner.confinement_state, daemon=True).start()
-
-
-def _import_jax() -> None:
-    importlib.import_module("arrayscope.observe")

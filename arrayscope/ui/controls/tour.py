@@ -1,0 +1,3 @@
+"""The Tour page has no controls of its own."""
+
+CONTROLS = ()
