@@ -51,6 +51,7 @@ def outcome(operation):
         ("array int8 1", "add", "python int 300", "int8 45"),
         ("array uint8 [200]", "lt", "python int 256", "bool [False]"),
         ("weak int 2**31", "add", "python int 0", "OverflowError"),
+        ("array int8 [1]", "pow", "python int 2**40", "int8 [1]"),
         ("array int32 [7]", "div", "array int32 [2]", "float32 [3.5]"),
         ("array bool [True]", "sub", "array bool [True]", "TypeError"),
         ("python int 1", "add", "numpy-array float16 [1]", "float16 [2.0]"),
@@ -249,5 +250,3 @@ def test_the_shown_program_reproduces_any_operation(left, op, right, x64, strict
             operation.result.dtype,
             operation.result.weak,
         )
-        if operation.exact and "none to give" not in operation.exact:
-            assert operation.changes

@@ -25,10 +25,10 @@ class Change:
 
 
 def changes_between(
-    place: str, before: Sequence[Value | None], after: Sequence[Value], dtype: str
+    place: str, before: Sequence[Value | str], after: Sequence[Value], dtype: str
 ) -> Iterator[Change]:
     for old, new in zip(before, after, strict=True):
-        if old is not None and not same(old, new):
+        if not isinstance(old, str) and not same(old, new):
             shown = str(new == Exact(1)) if dtype == "bool" else str(new)  # type: ignore[arg-type]
             yield Change(place, _verb(old, new, dtype), str(old), shown)
 

@@ -63,8 +63,8 @@ def same(first: Value, second: Value) -> bool:
     return first == second or (cmath.isnan(first) and cmath.isnan(second))
 
 
-def calculate(op: Operator, left: Value, right: Value) -> Value | None:
-    """None if there is no answer to write down, as for a division by zero."""
+def calculate(op: Operator, left: Value, right: Value) -> Value | str:
+    """The answer, or a word for why there is none to write down."""
     assert op.apply
     try:
         if not (isinstance(left, Exact) and isinstance(right, Exact)):
@@ -75,11 +75,13 @@ def calculate(op: Operator, left: Value, right: Value) -> Value | None:
             result = op.apply(left, right)
             return result if isinstance(result, Exact) else value_of(result)
         return value_of(op.apply(left.real, right.real))
-    except (ArithmeticError, TypeError):
-        return None
+    except (ZeroDivisionError, decimal.InvalidOperation, TypeError):
+        return "undefined"
+    except ArithmeticError:
+        return "beyond every format"
 
 
-def _power(base: Exact, exponent: Exact) -> Value | None:
+def _power(base: Exact, exponent: Exact) -> Value | str:
     parts = (*base.real.as_integer_ratio(), *base.imag.as_integer_ratio())
     bits = max(part.bit_length() for part in parts)
     is_whole = not exponent.imag and exponent.real.denominator == 1
@@ -89,7 +91,7 @@ def _power(base: Exact, exponent: Exact) -> Value | None:
             result = result * result * base if digit == "1" else result * result
         return result if exponent.real >= 0 else Exact(Fraction(1)) / result
     if base.imag or exponent.imag:
-        return None
+        return "not computed"
     # Irrational, or too long to hold: enough digits to tell it from any float will do.
     with decimal.localcontext(prec=_POWER_DIGITS, Emax=2400, Emin=-2400) as context:
         context.traps[decimal.Underflow] = True

@@ -121,6 +121,9 @@ def _narrowing(operation: Operation) -> str:
 
 def _operator_rule(operation: Operation) -> str:
     symbol, common, result = operation.operator.symbol, operation.common_dtype, operation.result
+    if operation.error and operation.error.category == "OverflowError":
+        width = 64 if operation.x64 else 32
+        return f"A Python int is passed in as `int{width}`, and this one does not fit."
     if result is None:
         return f"The types meet at `{common}`, but `{symbol}` refuses these operands."
     if operation.operator.compares:

@@ -18,6 +18,7 @@ KINDS = {
 }
 PYTHON_TYPES: dict[str, type] = {"bool": bool, "int": int, "float": float, "complex": complex}
 MAX_VALUES = 8
+MAX_INT_BITS = 80
 
 _UNSIZED_KINDS = ("weak", "python")
 _SCALAR_KINDS = ("python", "numpy-scalar")
@@ -90,7 +91,11 @@ def read_operand(kind: str, dtype: str, text: str) -> Operand:
         if len(values) > 1:
             raise LiteralError(f"A {KINDS[kind]} holds one value. Type one, or choose an array.")
         is_list = False
-    return Operand(kind, fitting_dtype(kind, dtype), values, is_list)
+    dtype = fitting_dtype(kind, dtype)
+    # JAX unrolls a power by a Python int, so a huge one would take seconds to compile.
+    if dtype == "int" and any(2**MAX_INT_BITS < abs(value) < math.inf for value in values):
+        raise LiteralError(f"A Python int can be at most 2**{MAX_INT_BITS} here.")
+    return Operand(kind, dtype, values, is_list)
 
 
 def read_values(text: str) -> tuple[tuple[Number, ...], bool]:

@@ -81,7 +81,7 @@ def perform(left: Operand, op: Operator, right: Operand, *, x64: bool, strict: b
         entered=tuple(trace.entered),
         common_dtype=trace.common_dtype,
         result=trace.result,
-        exact=_exact_answer(operands, op, trace.result) if trace.result else None,
+        exact=_exact_answer(operands, op, trace.result, bool(changes)) if trace.result else None,
         changes=changes,
     )
 
@@ -110,7 +110,7 @@ class _Trace:
     def run(self) -> None:
         for operand in self.operands:
             self.made.append(made := operand.for_jax())
-            kind = jax.typeof(made)
+            kind = _type_in_jax(made)
             # JAX warns of an overflowing scalar only on the call that compiles. This cast warns
             # alike every time, so that no visitor's warnings depend on an earlier visitor.
             if isinstance(made, float | complex | np.inexact):
@@ -151,6 +151,11 @@ class _Trace:
         return name == "b" and self.op.symbol == "**" and "int" in exponent.dtype and is_special
 
 
+def _type_in_jax(made: Any) -> Any:
+    # Asked about a large Python int, JAX would raise here; that is for the operation to do.
+    return jax.typeof(0 if type(made) is int else made)
+
+
 def _promoted_dtype(left: Any, right: Any) -> str | None:
     try:
         return str(jnp.result_type(left, right))
@@ -174,7 +179,7 @@ def _in_numpy1(op: Operator, left: Any, right: Any) -> Array | None:
 def _converted(made: Any, dtype: str) -> tuple[exact.Value, ...]:
     """The values after JAX converts them. That compiles, so it is done only if they change."""
     values = _values(made)
-    narrowed = np.asarray(made).astype(jax.typeof(made).dtype)
+    narrowed = np.asarray(made).astype(_type_in_jax(made).dtype)
     if all(map(exact.same, values, _values(narrowed.astype(dtype)))):
         return values
     return _values(jnp.asarray(made).astype(dtype))
@@ -182,7 +187,7 @@ def _converted(made: Any, dtype: str) -> tuple[exact.Value, ...]:
 
 def _elementwise(
     op: Operator, left: tuple[exact.Value, ...], right: tuple[exact.Value, ...]
-) -> list[exact.Value | None]:
+) -> list[exact.Value | str]:
     length = max(len(left), len(right))
     if op.apply is None:
         sides = [left if takes_left else right for takes_left in alternating(length)]
@@ -190,14 +195,18 @@ def _elementwise(
     return [exact.calculate(op, left[i % len(left)], right[i % len(right)]) for i in range(length)]
 
 
-def _exact_answer(operands: tuple[Operand, Operand], op: Operator, result: Array) -> str | None:
+def _exact_answer(
+    operands: tuple[Operand, Operand], op: Operator, result: Array, changed: bool
+) -> str | None:
     left, right = (tuple(map(exact.value_of, operand.values)) for operand in operands)
     wanted = _elementwise(op, left, right)
     pairs = zip(wanted, result.values, strict=True)
-    if all(want is not None and exact.same(want, got) for want, got in pairs):
+    if all(
+        not isinstance(want, str) and (not changed or exact.same(want, got)) for want, got in pairs
+    ):
         return None
     shown = [
-        "none to give" if want is None else str(str(want) == "1" if op.compares else want)
+        want if isinstance(want, str) else str(str(want) == "1" if op.compares else want)
         for want in wanted
     ]
     return f"[{', '.join(shown)}]" if result.shown.startswith("[") else shown[0]

@@ -1,0 +1,42 @@
+from tests.app_driver import checked, headline, open_page, text_of
+
+
+def test_it_opens_on_a_surprise():
+    app = open_page("promotion")
+    assert headline(app) == "int32 [-1294967289, 3]"
+    assert "Exact answer: [3000000007, 3]" in text_of(app)
+
+
+def test_named_parameters_choose_two_arrays_and_controls_write_the_url():
+    app = open_page("promotion", left="int32", right="float64", x64="true")
+    assert headline(app).startswith("float64")
+    checked(app.toggle(key="promotion-strict").set_value(True).run())
+    assert headline(app) == "TypePromotionError"
+    assert app.query_params == {
+        "left": "int32",
+        "right": "float64",
+        "x64": "true",
+        "strict": "true",
+    }
+
+
+def test_bad_values_are_explained_and_kept():
+    app = open_page("promotion")
+    checked(app.text_input(key="promotion-left_values").set_value("[1, <b>two]").run())
+    assert "Values of a: That is not a number" in text_of(app)
+    assert app.text_input(key="promotion-left_values").value == "[1, <b>two]"
+
+
+def test_typing_a_float_makes_a_python_scalar_a_float():
+    app = open_page("promotion", left="int8", right="int32", right_kind="python")
+    assert headline(app).startswith("int8")
+    checked(app.text_input(key="promotion-right_values").set_value("0.5").run())
+    assert headline(app) == "weak float32 [100.5, -1.5]"
+
+
+def test_a_weak_result_stays_weak_in_the_next_operation():
+    app = open_page("promotion", left="int32", right="float", right_kind="python")
+    next(button for button in app.button if button.label == "Use the result as a").click().run()
+    app.selectbox(key="promotion-right_kind").set_value("array").run()
+    checked(app.selectbox(key="promotion-right").set_value("bfloat16").run())
+    assert headline(app).startswith("bfloat16")
