@@ -74,16 +74,17 @@ class Editor {
     this.view = new cm.EditorView({ parent: text });
     this.view.scrollDOM.tabIndex = -1;
     this.closing = new AbortController();
-    progress.watch(() => this.replace(this.savedText(), "stored"), this.closing.signal);
+    progress.watch(() => {
+      if (this.data?.exercise) this.replace(this.savedText(), "stored");
+    }, this.closing.signal);
   }
 
   get text() {
-    return this.view.state.doc.toString();
+    return soundText(this.view.state.doc.toString());
   }
 
   savedText() {
-    const draft = this.draft.load();
-    return typeof draft === "string" ? draft : this.data.initial;
+    return this.draft.load() ?? this.data.initial;
   }
 
   render({ data, setTriggerValue }) {
@@ -110,7 +111,7 @@ class Editor {
   }
 
   holds(text) {
-    return this.view.state.doc.eq(this.view.state.toText(text));
+    return this.text === this.view.state.toText(text).toString();
   }
 
   refreshReset() {

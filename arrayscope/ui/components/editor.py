@@ -2,27 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Literal
 
 import streamlit as st
 
-_HERE = Path(__file__).parent
-
-
-def _read(*names: str) -> str:
-    return "\n".join((_HERE / name).read_text(encoding="utf-8") for name in names)
-
+from arrayscope.ui.components import asset
 
 # The library is a component of its own. That message never changes, so Streamlit sends it once
 # and afterwards only its hash.
 _LIBRARY = st.components.v2.component(
-    "arrayscope_editor_library", js=_read("vendor/codemirror.min.js", "editor_library.js")
+    "arrayscope_editor_library", js=asset("vendor/codemirror.min.js") + asset("editor_library.js")
 )
 _EDITOR = st.components.v2.component(
     "arrayscope_editor",
-    js=_read("progress_store.js", "editor.js"),
-    css=_read("buttons.css", "editor.css"),
+    js=asset("progress_store.js") + asset("editor.js"),
+    css=asset("buttons.css") + asset("editor.css"),
 )
 
 
@@ -76,8 +70,8 @@ def code_editor(
     def receive() -> None:
         event = st.session_state[widget_key].get("submit")
         if isinstance(event, dict) and isinstance(event.get("text"), str) and not disabled:
-            sent = {"initial": initial, "text": event["text"], "fresh": True}
-            st.session_state[f"{key}/sent"] = sent
+            text = event["text"].encode(errors="replace").decode()
+            st.session_state[f"{key}/sent"] = {"initial": initial, "text": text, "fresh": True}
 
     with st.container(gap=None):
         _LIBRARY(key=f"{key}/library")

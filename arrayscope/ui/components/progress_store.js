@@ -25,8 +25,23 @@ function store(key, value) {
   dispatchEvent(new Event(PROGRESS_CHANGED));
 }
 
+// Half of a surrogate pair cannot be written as UTF-8.
+function soundText(value) {
+  return typeof value === "string" ? value.replace(/\p{Surrogate}/gu, "\ufffd") : undefined;
+}
+
 const progress = {
-  read: (id) => stored(PROGRESS_PREFIX + id) ?? {},
+  // Only sound fields are read, so that an export can always be imported.
+  read(id) {
+    const { draft, edited, passed, hints } = stored(PROGRESS_PREFIX + id) ?? {};
+    const time = new Date(edited ?? NaN);
+    return {
+      draft: soundText(draft),
+      edited: isNaN(time) ? undefined : time.toISOString(),
+      passed: soundText(passed),
+      hints: Number.isInteger(hints) && hints > 0 ? hints : undefined,
+    };
+  },
 
   update: (id, fields) => store(PROGRESS_PREFIX + id, { ...progress.read(id), ...fields }),
 

@@ -1,0 +1,101 @@
+"""The learner's progress, with export and import. It lives in the browser.
+
+The session holds only a summary (`Standing`), and the latest writes on their way to the browser.
+"""
+
+import uuid
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import msgspec
+import streamlit as st
+
+from arrayscope.exercises.progress import FILE_LIMIT_BYTES, Entry, Progress
+from arrayscope.ui.components import asset
+
+_KEY = "progress-bar"
+# A rerun can be cut short before the browser hears of a write, so each is sent a few times.
+_WRITES_KEPT = 3
+
+_BAR = st.components.v2.component(
+    "arrayscope_progress_bar",
+    js=asset("progress_store.js") + asset("progress_bar.js"),
+    css=asset("buttons.css") + asset("progress_bar.css"),
+)
+
+
+@dataclass(frozen=True)
+class Standing:
+    id: str
+    started: bool = False
+    passed: bool = False
+    hints: int = 0
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    content: bytes | None
+    """None if the browser could not read the file."""
+    browser: Progress
+    """What the browser held at that moment."""
+
+
+@dataclass
+class _Session:
+    standings: dict[str, Standing] = field(default_factory=dict)
+    writes: deque[dict[str, Any]] = field(default_factory=lambda: deque(maxlen=_WRITES_KEPT))
+
+
+def standing(id: str) -> Standing:
+    return _session().standings.get(id, Standing(id))
+
+
+def write(entries: Mapping[str, Entry], *, over: Mapping[str, Entry] = {}, name: str = "") -> None:
+    """Adds to the browser's progress. A draft lands only where the one in `over` is still there."""
+    changes = []
+    for id, entry in entries.items():
+        before = standing(id)
+        _session().standings[id] = replace(
+            before,
+            started=before.started or entry.draft is not None or entry.passed is not None,
+            passed=before.passed or entry.passed is not None,
+            hints=max(before.hints, entry.hints),
+        )
+        changes.append({"exercise": id, "entry": entry, "over": over.get(id, Entry()).edited})
+    _session().writes.append(
+        msgspec.to_builtins({"id": uuid.uuid4().hex, "name": name, "changes": changes})
+    )
+
+
+def progress_bar(ids: Iterable[str], showing: str, on_upload: Callable[[Upload], None]) -> None:
+    """The browser reports its standings afresh whenever `showing` changes."""
+
+    def standings_changed() -> None:
+        with suppress(msgspec.ValidationError):
+            reported = msgspec.convert(st.session_state[_KEY].get("standings"), list[Standing])
+            _session().standings = {each.id: each for each in reported}
+
+    def uploaded() -> None:
+        with suppress(msgspec.ValidationError):
+            on_upload(msgspec.convert(st.session_state[_KEY].get("upload"), Upload))
+
+    _BAR(
+        key=_KEY,
+        on_standings_change=standings_changed,
+        on_upload_change=uploaded,
+        data={
+            "standings": msgspec.to_builtins([standing(id) for id in ids]),
+            "writes": list(_session().writes),
+            "showing": showing,
+            "fileLimit": FILE_LIMIT_BYTES,
+        },
+    )
+
+
+def _session() -> _Session:
+    session: _Session = st.session_state.setdefault("progress", _Session())
+    return session
