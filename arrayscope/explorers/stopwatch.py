@@ -19,6 +19,8 @@ import numpy as np
 import psutil
 from msgspec import Meta
 
+from arrayscope import units
+
 SPREAD_PERCENTILES = (10, 90)
 MIN_ROUNDS = 5
 MAX_ROUNDS = 25
@@ -26,6 +28,8 @@ TURN_SECONDS = 0.002
 """A quicker call is repeated for this long and averaged, as `timeit` would."""
 SMALLEST_REAL_RATIO = 1.15
 """Two processes that run the same code can differ by this much, however steady each one is."""
+_MANY_SAMPLES = 15
+"""From here on a median is known well enough that the tails of two spreads may overlap."""
 BUSY_SHARE = 0.25
 """The share of the machine's cores that others may use before a timing is flagged."""
 LOAD_RESOLUTION_SECONDS = 0.1
@@ -51,6 +55,10 @@ class Timing:
         if not (ordered and 0 <= self.page_faults < 1e12):
             raise ValueError("a timing is positive, and its median lies within its spread")
 
+    def __str__(self) -> str:
+        low, median, high = map(units.seconds, (self.low, self.median, self.high))
+        return f"{median} ({low} to {high})"
+
     @classmethod
     def of(cls, seconds: Sequence[float], page_faults: float = 0.0) -> "Timing":
         # A coarse clock can read zero, and ratios and log axes divide by it.
@@ -61,7 +69,11 @@ class Timing:
     def differs_from(self, other: "Timing") -> bool:
         """False when the difference is within noise."""
         fast, slow = sorted((self, other), key=lambda timing: timing.median)
-        return fast.high < slow.low and slow.median >= fast.median * SMALLEST_REAL_RATIO
+        if min(fast.samples, slow.samples) >= _MANY_SAMPLES:
+            apart = fast.high < slow.median and fast.median < slow.low
+        else:
+            apart = fast.high < slow.low
+        return apart and slow.median >= fast.median * SMALLEST_REAL_RATIO
 
 
 @dataclass(frozen=True)

@@ -33,12 +33,14 @@ class Readings:
     """Blocked, but with tracing and compiling in it."""
     honest: Timing
     """Warm and blocked."""
+    ready_on_return: bool
+    """Whether the result usually exists by the time the call returns."""
     conditions: Conditions
 
     @property
     def too_fast(self) -> float | None:
         """The factor by which the unblocked stopwatch misleads; None where there is no gap."""
-        return _gap(self.unblocked, self.honest)
+        return None if self.ready_on_return else _gap(self.unblocked, self.honest)
 
     @property
     def too_slow(self) -> float | None:
@@ -76,7 +78,18 @@ def _measure_side(side: int) -> Readings:
             first_call.append(_time(_new_product(), x, block=True))
             unblocked.append(_turn(warm, x, block=False))
             honest.append(_turn(warm, x, block=True))
-    return Readings(side, *map(Timing.of, (unblocked, first_call, honest)), watch.conditions())
+    timings = Timing.of(unblocked), Timing.of(first_call), Timing.of(honest)
+    ready = honest[-1] < TURN_SECONDS and _usually_ready(warm, x)
+    return Readings(side, *timings, ready, watch.conditions())
+
+
+def _usually_ready(product: _Product, x: jax.Array) -> bool:
+    ready = []
+    for _ in range(MAX_ROUNDS):
+        y = product(x)
+        ready.append(y.is_ready())
+        y.block_until_ready()
+    return statistics.mode(ready)
 
 
 def _new_product() -> _Product:

@@ -14,7 +14,6 @@ from arrayscope.explorers.dispatch.work import matrix
 from arrayscope.explorers.stopwatch import Conditions, Timing, Watch, collector_paused
 from arrayscope.runner.job import TIMING, Emit, Job, Json
 
-MAX_QUEUED = 8
 _MIN_RUNS, _MAX_RUNS = 5, 201
 _SECONDS = 0.3
 _LONGEST_SECONDS = 8.0
@@ -50,7 +49,7 @@ class Run:
 @dataclass(frozen=True)
 class Timeline:
     run: Run
-    """The run with the median time to the last result."""
+    """The run that is nearest to the medians."""
     returned: Timing
     ready: Timing
     resumed: Timing
@@ -59,9 +58,12 @@ class Timeline:
     conditions: Conditions
 
     @property
+    def usually_ready(self) -> bool:
+        return 2 * self.ready_on_return > self.ready.samples
+
+    @property
     def has_gap(self) -> bool:
-        usually_ready = 2 * self.ready_on_return > self.ready.samples
-        return not usually_ready and self.ready.differs_from(self.returned)
+        return not self.usually_ready and self.ready.differs_from(self.returned)
 
 
 def job(side: int, queued: int, wait: str) -> Job:
@@ -85,7 +87,7 @@ def measure(payload: Json, emit: Emit) -> None:
             spent = time.perf_counter() - started
             if spent > (_SECONDS if len(runs) >= _MIN_RUNS else _LONGEST_SECONDS):
                 break
-            if len(runs) == 1 and spent > _SECONDS:
+            if len(runs) == 1 and spent > _SECONDS / _MIN_RUNS:
                 emit(msgspec.to_builtins(_summary(runs, watch)))
     emit(msgspec.to_builtins(_summary(runs, watch)))
 
@@ -131,10 +133,17 @@ def _ready_times(results: Sequence[jax.Array]) -> list[float]:
 
 
 def _summary(runs: Sequence[Run], watch: Watch) -> Timeline:
+    returned = Timing.of([run.returned[-1] for run in runs])
+    ready = Timing.of([run.ready[-1] for run in runs])
+
+    def oddness(run: Run) -> float:
+        ratios = run.returned[-1] / returned.median, run.ready[-1] / ready.median
+        return sum(abs(ratio - 1) / (ratio + 1) for ratio in ratios)
+
     return Timeline(
-        run=sorted(runs, key=lambda run: run.ready[-1])[len(runs) // 2],
-        returned=Timing.of([run.returned[-1] for run in runs]),
-        ready=Timing.of([run.ready[-1] for run in runs]),
+        run=min(runs, key=oddness),
+        returned=returned,
+        ready=ready,
         resumed=Timing.of([run.resumed for run in runs]),
         ready_on_return=sum(run.ready_on_return for run in runs),
         conditions=watch.conditions(),

@@ -4,6 +4,7 @@ import jax
 import numpy as np
 
 SIDES = (16, 64, 256, 512, 1000, 2000)
+MAX_QUEUED = 8
 
 
 def matrix(side: int) -> jax.Array:

@@ -4,6 +4,7 @@ import importlib
 import inspect
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from types import ModuleType
 
 from arrayscope.explorers.fusion.program import EVIDENCE_ELEMENTS, Call, Program
@@ -71,9 +72,24 @@ def source(name: str, length: int = DEFAULT_LENGTH) -> str:
     return re.sub(r"(?<=length: int = )\d+", str(length), inspect.getsource(_module(name)))
 
 
+def definition(text: str) -> str:
+    """The function in a program's source, without its imports and example arguments."""
+    found = re.search(r"^def (?!arguments\b).*(?:\n[ )].*|\n(?=\n[ ]))*", text, re.MULTILINE)
+    return found[0] if found else text
+
+
+def function_name(name: str) -> str:
+    return name.replace("-", "_")
+
+
+def starter() -> str:
+    """What the editor holds before a user has written anything. Importing it would run it."""
+    return (Path(__file__).with_name("programs") / "starter.py").read_text(encoding="utf-8")
+
+
 def load(name: str, length: int = DEFAULT_LENGTH) -> Program:
     module = _module(name)
-    function = getattr(module, name.replace("-", "_"))
+    function = getattr(module, function_name(name))
     settings = {"length": length} if name == "long-chain" else {}
     return Program(
         function.__code__.co_filename, lambda n: Call.of(function, module.arguments(n), settings)
@@ -87,4 +103,4 @@ def typical_call(name: str, length: int = DEFAULT_LENGTH) -> Call:
 def _module(name: str) -> ModuleType:
     if name not in EXAMPLES:
         raise KeyError(name)
-    return importlib.import_module(f"{__package__}.programs.{name.replace('-', '_')}")
+    return importlib.import_module(f"{__package__}.programs.{function_name(name)}")

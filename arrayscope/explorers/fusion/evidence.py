@@ -1,5 +1,6 @@
 """What a function is eagerly and what it compiles to, without a stopwatch."""
 
+import threading
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Annotated, Any
@@ -13,10 +14,12 @@ from arrayscope import hlo
 from arrayscope.explorers.fusion import builtin
 from arrayscope.explorers.fusion.eager import Recording, bytes_accessed
 from arrayscope.explorers.fusion.program import Call, ProgramError
+from arrayscope.explorers.stopwatch import Label
 
 Count = Annotated[int, Meta(ge=0, le=2**62)]
 SAMPLE = (-0.5, 0.0, 1.0)
 _TEXT_LIMIT = 100_000
+_EXAMPLE_COUNT = len(builtin.EXAMPLES) + builtin.MAX_LENGTH
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Agreement:
 
 @dataclass(frozen=True)
 class Evidence:
-    backend: str
+    backend: Label
     elements: Count
     """In the largest argument."""
     eager: hlo.Schedule
@@ -82,15 +85,38 @@ def examine(call: Call, filename: str) -> Evidence:
     )
 
 
-@lru_cache(maxsize=len(builtin.EXAMPLES) + builtin.MAX_LENGTH)
-def of_example(name: str, length: int) -> Evidence:
+def of_example(name: str, length: int = builtin.DEFAULT_LENGTH) -> Evidence:
+    # A class that opens the page together waits for one compilation rather than start a hundred.
+    with _lock_for(name, length):
+        return _examine_example(name, length)
+
+
+@lru_cache(maxsize=1)
+def prepare_examples() -> None:
+    """Compiles the other examples in the background, once, so that choosing one is instant."""
+
+    def examine_all() -> None:
+        for name in builtin.EXAMPLES:
+            of_example(name)
+        spellings()
+
+    threading.Thread(target=examine_all).start()
+
+
+@lru_cache(maxsize=_EXAMPLE_COUNT)
+def _lock_for(name: str, length: int) -> threading.Lock:
+    return threading.Lock()
+
+
+@lru_cache(maxsize=_EXAMPLE_COUNT)
+def _examine_example(name: str, length: int) -> Evidence:
     return examine(builtin.typical_call(name, length), builtin.load(name).filename)
 
 
 @lru_cache(maxsize=1)
 def spellings() -> tuple[Spelling, ...]:
     """The ways to write the chain, side by side."""
-    found = [of_example(name, builtin.DEFAULT_LENGTH) for name in builtin.SPELLINGS]
+    found = [of_example(name) for name in builtin.SPELLINGS]
     programs = [hlo.canonical(evidence.hlo_text) for evidence in found]
     result = []
     for name, evidence, program in zip(builtin.SPELLINGS, found, programs, strict=True):
@@ -103,7 +129,7 @@ def spellings() -> tuple[Spelling, ...]:
         result.append(
             Spelling(
                 name=name,
-                code=builtin.source(name).split("\n\n\n")[1],
+                code=builtin.definition(builtin.source(name)),
                 kernels=len(evidence.compiled.kernels),
                 same_program=program == programs[0],
                 sample=tuple(sample),

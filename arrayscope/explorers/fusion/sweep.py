@@ -27,6 +27,8 @@ VARIANTS = ("eager", "unfused", "fused", "floor")
 SECONDS_PER_SIZE = 0.5
 ARRAY_BUDGET_BYTES = 680 * 1024**2
 """With what JAX itself needs, a sweep stays under 1 GiB."""
+_TOO_LARGE = "could need more than 1 GiB"
+_SECOND_TRIES = 3
 
 Seconds = Annotated[float, Meta(ge=0, le=1e6)]
 
@@ -53,6 +55,7 @@ def sweep(program: Program, deadline: float, report: Callable[[Point], None]) ->
     Returns why it stopped early, or "".
     """
     costs: list[_Cost] = []
+    second_tries = _SECOND_TRIES
     for size in program.sizes:
         if reason := _reason_to_stop(costs, deadline):
             return reason
@@ -64,9 +67,13 @@ def sweep(program: Program, deadline: float, report: Callable[[Point], None]) ->
             return "The arguments do not grow with n, so there is one size to time."
         prepared = _Prepared(call, program.filename)
         if costs and prepared.array_bytes > ARRAY_BUDGET_BYTES:
-            return _too_large(costs)
+            return _stopped(costs[-1], _TOO_LARGE)
         preparing = time.perf_counter() - started
         point = prepared.measure()
+        # Often it was only the browser drawing the page, and that is over by now.
+        if point.conditions.busy and point.eager.samples > MIN_ROUNDS and second_tries:
+            second_tries -= 1
+            point = min(point, prepared.measure(), key=lambda p: p.conditions.other_load or 0.0)
         report(point)
         a_round = sum(getattr(point, variant).median for variant in VARIANTS)
         costs.append(_Cost(call.elements, preparing, a_round, prepared.array_bytes))
@@ -150,15 +157,14 @@ def _reason_to_stop(costs: list[_Cost], deadline: float) -> str:
     if last.array_bytes * max(growth, last.array_bytes / before.array_bytes) > (
         1.1 * ARRAY_BUDGET_BYTES
     ):
-        return _too_large(costs)
+        return _stopped(last, _TOO_LARGE)
     # A matmul's time grows faster than its size, but a jump past that is a cache running out.
     a_round = last.a_round * min(max(growth, last.a_round / before.a_round), growth**1.5)
     needed = 2 * last.preparing + max(SECONDS_PER_SIZE + 2 * a_round, (MIN_ROUNDS + 1) * a_round)
     if time.perf_counter() + needed > deadline:
-        return f"Stopped at {units.elements(last.elements)} elements: the next size would take too long."
+        return _stopped(last, "would take too long")
     return ""
 
 
-def _too_large(costs: list[_Cost]) -> str:
-    reached = units.elements(costs[-1].elements)
-    return f"Stopped at {reached} elements: the next size could need more than 1 GiB."
+def _stopped(last: _Cost, because: str) -> str:
+    return f"Stopped at {units.elements(last.elements)} elements: the next size {because}."

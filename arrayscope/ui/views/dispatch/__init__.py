@@ -1,0 +1,1 @@
+"""The Async dispatch page's views."""
