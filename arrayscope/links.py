@@ -19,6 +19,18 @@ PAGES = {
     "exercises": "Exercises",
     "tour": "Tour",
 }
+SUMMARIES = {
+    "start": "",
+    "promotion": "Which dtype comes out, and what happens to the values",
+    "precision": "What a float really stores",
+    "immutability": "Why an update gives a new array, and what that costs",
+    "dispatch": "A call returns before its work is done",
+    "fusion": "What jit compiles, and where the speed comes from",
+    "devices": "Where an array lives, and where its result lands",
+    "inspect": "Paste a script and see where its numbers went wrong",
+    "exercises": "Checked for what values alone cannot show",
+    "tour": "Predict, then reveal: for a lecture, or for reading alone",
+}
 
 
 @dataclass(frozen=True)

@@ -89,8 +89,8 @@ def chromium() -> Iterator[Browser]:
             browser.close()
 
 
-def settle(page: Page) -> None:
+def settle(page: Page, landmark: str = ".st-key-toolbar") -> None:
     """Waits until the page is drawn and its script has finished."""
-    page.wait_for_selector(".st-key-toolbar", state="attached")
+    page.wait_for_selector(landmark, state="attached")
     page.wait_for_selector('[data-testid="stApp"][data-test-script-state="notRunning"]')
     page.wait_for_selector('[data-testid="stSkeleton"]', state="detached")

@@ -1,11 +1,60 @@
-import streamlit as st
-from arrayscope.ui import layout
-from arrayscope.ui.components.picture import picture
-from arrayscope.links import Link
+"""Start: what this is, and one surprise from each topic."""
 
-with layout.answer("a"):
-    layout.headline("int32 [-1294967289]", "It `wrapped`.", lead="a + b", tone="surprise")
-picture('<svg viewBox="0 0 400 20"><text y="15">hello</text></svg>', key="p")
-layout.notice("bad <b>")
-layout.table(["a", "b"], [["`1`", "2"]])
-layout.link(Link("start"), "x")
+from html import escape
+
+import streamlit as st
+
+from arrayscope import runner
+from arrayscope.explorers import teasers
+from arrayscope.links import SUMMARIES, TOPICS, Link
+from arrayscope.ui import access, layout, tour_bar, tour_library
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.html(
+        '<p class="pitch">See what JAX really does with an array: every result here is one that '
+        "the installed JAX has just produced.</p>"
+    )
+    if st.button("Take the tour", type="primary", icon=":material/play_arrow:") and (
+        tour := tour_library.find(tour_library.BUILT_IN)
+    ):
+        tour_bar.go(tour_bar.Position(tour_library.BUILT_IN, tour, 1))
+
+# The cards are drawn first and their results follow, so that the links work at once.
+results = {}
+cards = st.grid(3, min_column_width=300, border=True)
+for topic, teaser in teasers.TEASERS.items():
+    with cards.container(key=f"card-{topic}", gap="xsmall"):
+        st.html(
+            f'<div class="card"><h2>{TOPICS[topic]}</h2><p>{SUMMARIES[topic]}</p>'
+            f"<code>{escape(teaser.code)}</code></div>"
+        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            results[topic] = st.html('<div class="card-result">…</div>')
+            layout.link(teaser.link, "See why")
+
+tools = st.grid(2, min_column_width=300, border=True)
+for page, label, icon in (
+    ("inspect", "Inspect your own code", ":material/troubleshoot:"),
+    ("exercises", "Practise with exercises", ":material/edit_note:"),
+):
+    with tools.container(horizontal=True, vertical_alignment="center"):
+        layout.link(Link(page), f"**{label}**", icon=icon)
+        st.caption(SUMMARIES[page])
+
+for topic, slot in results.items():
+    answer = escape(teasers.result(topic))
+    slot.html(f'<div class="card-result" data-testid="result">{answer}</div>')
+
+confinement = runner.confinement_state()
+if confinement.active:
+    st.caption(
+        ":material/lock: Code that you submit runs confined: no network, files or processes."
+    )
+elif refusal := access.refusal():
+    layout.notice(refusal, "surprise")
+else:
+    layout.notice(
+        f"Code that you submit runs unconfined, with your own rights: {confinement.reason}. "
+        "Only a browser on this machine may run code.",
+        "surprise",
+    )

@@ -2,21 +2,8 @@
 
 import streamlit as st
 
-from arrayscope.links import PAGES, TOPICS
+from arrayscope.links import PAGES, SUMMARIES, TOPICS
 from arrayscope.ui import layout, state, theme, toolbar, tour_bar
-
-SUMMARIES = {
-    "start": "",
-    "promotion": "Which dtype comes out, and what happens to the values",
-    "precision": "What a float really stores",
-    "immutability": "Why an update gives a new array, and what that costs",
-    "dispatch": "A call returns before its work is done",
-    "fusion": "What jit compiles, and where the speed comes from",
-    "devices": "Where an array lives, and where its result lands",
-    "inspect": "Paste a script and see where its numbers went wrong",
-    "exercises": "Checked for what values alone cannot show",
-    "tour": "Predict, then reveal: for a lecture, or for reading alone",
-}
 
 pages = {
     name: st.Page(layout.script_of(name), title=title, url_path=name, default=name == "start")

@@ -19,6 +19,19 @@ def start() -> None:
             del os.environ["JAX_PLATFORMS"]
         else:
             os.environ["JAX_PLATFORMS"] = platforms
+        _prepare_pages()
 
     threading.Thread(target=import_jax, daemon=True).start()
-    threading.Thread(target=runner.confinement_state, daemon=True).start()
+
+
+def _prepare_pages() -> None:
+    """One thing at a time, in the order a visitor needs them."""
+    from arrayscope.explorers import teasers
+
+    for topic in teasers.TEASERS:
+        teasers.result(topic)
+    runner.confinement_state()
+
+    from arrayscope.explorers.devices import remote
+
+    remote.prepare()

@@ -4,7 +4,7 @@ import cmath
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from arrayscope.explorers.promotion.exact import Exact, Value, same
+from arrayscope.explorers.promotion.exact import Exact, Value, same, show
 
 _ROUNDED = "rounded"
 
@@ -29,8 +29,8 @@ def changes_between(
 ) -> Iterator[Change]:
     for old, new in zip(before, after, strict=True):
         if not isinstance(old, str) and not same(old, new):
-            shown = str(new == Exact(1)) if dtype == "bool" else str(new)  # type: ignore[arg-type]
-            yield Change(place, _verb(old, new, dtype), str(old), shown)
+            shown = str(show(new, dtype) == "1") if dtype == "bool" else show(new, dtype)
+            yield Change(place, _verb(old, new, dtype), show(old, dtype), shown)
 
 
 def _verb(old: Value, new: Value, dtype: str) -> str:

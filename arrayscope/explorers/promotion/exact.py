@@ -12,7 +12,7 @@ import numpy as np
 from arrayscope.explorers.promotion.operators import Operator
 from arrayscope.literals import MAX_BITS, Number, to_python
 
-_SHOWN_DIGITS = 22
+_FEW_DIGITS, _ALL_DIGITS = 11, 21
 _POWER_DIGITS = 40
 
 
@@ -37,11 +37,6 @@ class Exact:
         norm = other.real**2 + other.imag**2
         return self * Exact(other.real / norm, -other.imag / norm)
 
-    def __str__(self) -> str:
-        if not self.imag:
-            return _digits(self.real)
-        return f"{_digits(self.real)}{'-' if self.imag < 0 else '+'}{_digits(abs(self.imag))}j"
-
 
 Value = Exact | complex
 """A Python float or complex stands only for what is not finite."""
@@ -55,6 +50,17 @@ def value_of(number: Number | np.generic) -> Value:
             return number
         return Exact(Fraction(number.real), Fraction(number.imag))
     return Exact(Fraction(number))  # type: ignore[arg-type]
+
+
+def show(value: Value, dtype: str) -> str:
+    """With enough digits to tell it from its neighbours in `dtype`."""
+    if not isinstance(value, Exact):
+        return str(value)
+    digits = _ALL_DIGITS if dtype in ("float", "float64", "complex", "complex128") else _FEW_DIGITS
+    real = _digits(value.real, digits)
+    if not value.imag:
+        return real
+    return f"{real}{'-' if value.imag < 0 else '+'}{_digits(abs(value.imag), digits)}j"
 
 
 def same(first: Value, second: Value) -> bool:
@@ -110,9 +116,9 @@ def _decimal(fraction: Fraction) -> Decimal:
     return Decimal(fraction.numerator) / Decimal(fraction.denominator)
 
 
-def _digits(fraction: Fraction) -> str:
+def _digits(fraction: Fraction, digits: int) -> str:
     """Decimal digits, marked if some are left out."""
-    with decimal.localcontext(prec=_SHOWN_DIGITS):
+    with decimal.localcontext(prec=_ALL_DIGITS if fraction.denominator == 1 else digits):
         rounded = _decimal(fraction).normalize()
-    plain = -7 < rounded.adjusted() < _SHOWN_DIGITS
+    plain = -7 < rounded.adjusted() < _ALL_DIGITS
     return ("" if Fraction(rounded) == fraction else "≈") + format(rounded, "f" if plain else "e")

@@ -205,10 +205,9 @@ def _exact_answer(
         not isinstance(want, str) and (not changed or exact.same(want, got)) for want, got in pairs
     ):
         return None
-    shown = [
-        want if isinstance(want, str) else str(str(want) == "1" if op.compares else want)
-        for want in wanted
-    ]
+    shown = [want if isinstance(want, str) else exact.show(want, result.dtype) for want in wanted]
+    if op.compares:
+        shown = [{"0": "False", "1": "True"}.get(text, text) for text in shown]
     return f"[{', '.join(shown)}]" if result.shown.startswith("[") else shown[0]
 
 

@@ -21,5 +21,5 @@ def mount(name: str, *, isolate_styles: bool = True, **options: Any) -> Any:
 
 @functools.cache
 def asset(file_name: str) -> str:
-    path = Path(__file__).with_name(file_name)
+    path = Path(__file__).parent / file_name
     return path.read_text(encoding="utf-8") if path.exists() else ""

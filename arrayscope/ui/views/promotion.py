@@ -16,6 +16,7 @@ from arrayscope.ui.controls.promotion import DTYPES, LEFT, Side
 from arrayscope.ui.figures import promotion as figures
 
 _LONGEST_DETAIL = 150
+_LONGEST_CHANGE = 24
 
 
 def operand_row(side: Side) -> operands.Operand | str:
@@ -54,7 +55,10 @@ def result(operation: Operation) -> None:
     value = f"{operation.result.label} {operation.result.shown}"
     gravest_first = sorted(operation.changes, key=lambda change: change.is_rounding)
     details = [f"Exact answer: {operation.exact}"] if operation.exact else []
-    details += map(str, gravest_first[:1])
+    for change in gravest_first[:1]:
+        # The table below has every digit; here they would crowd the answer out.
+        is_long = len(change.before + change.after) > _LONGEST_CHANGE
+        details.append(f"{change.verb.capitalize()} ({change.place})" if is_long else str(change))
     if not details:
         details.append("Every value is exact.")
     surprising = operation.changes or operation.exact or operation.warnings

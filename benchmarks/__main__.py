@@ -1,0 +1,36 @@
+"""Runs the named benchmarks, or all of them, and prints a Markdown table."""
+
+import argparse
+import platform
+
+import jax
+import psutil
+import streamlit
+
+from benchmarks import checks, controls, crowd, memory, reported, start_up
+from benchmarks.figure import HEADER
+
+BENCHMARKS = {
+    "controls": controls.measure,
+    "start": start_up.measure,
+    "verdicts": checks.measure,
+    "burst": checks.measure_burst,
+    "crowd": crowd.measure,
+    "timings": reported.measure_timings,
+    "inspect": reported.measure_inspection,
+    "memory": memory.measure,
+}
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+names = parser.parse_args().names or list(BENCHMARKS)
+if unknown := set(names) - set(BENCHMARKS):
+    parser.error(f"no such benchmark: {', '.join(unknown)}")
+print(
+    f"{psutil.cpu_count()} cores, {platform.system()} {platform.machine()}, Python "
+    f"{platform.python_version()}, JAX {jax.__version__}, Streamlit {streamlit.__version__}\n"
+)
+print(HEADER)
+for name in names:
+    for figure in BENCHMARKS[name]():
+        print(figure.row(), flush=True)

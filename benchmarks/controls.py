@@ -1,0 +1,107 @@
+"""How soon the picture follows a control, against a bare slider and chart."""
+
+import random
+import statistics
+from collections.abc import Iterator
+from functools import partial
+
+from playwright.sync_api import Browser, Page
+
+from arrayscope.explorers.promotion.lattice import STANDARD
+from benchmarks import baseline, screen
+from benchmarks.figure import Figure
+from tests import live
+
+# Every view whose answer is not itself a timing.
+_VIEWS = (
+    "/promotion",
+    *(f"/precision?view={view}" for view in ("number", "formats", "order", "overflow")),
+    *(f"/precision?view={view}" for view in ("late-x64", "sum", "jit")),
+    "/immutability",
+    "/immutability?view=purity",
+    "/fusion",
+    "/devices",
+    "/devices?view=sharding",
+)
+_WATCH_DRAG = """(slider) => {
+  window.frames_taken = [];
+  const picture = () => slider.getRootNode().querySelector('svg').outerHTML;
+  let drawn = picture();
+  addEventListener('input', (event) => requestAnimationFrame(() => setTimeout(() => {
+    const seconds = (performance.now() - event.timeStamp) / 1000;
+    window.frames_taken.push(picture() === drawn ? null : seconds);
+    drawn = picture();
+  })), true);
+}"""
+
+
+def measure() -> Iterator[Figure]:
+    with live.chromium() as browser:
+        bare = statistics.median(_bare_slider(browser))
+        with live.serving() as server:
+            screen.open_page(browser, server.url).close()
+            drag = _drag(screen.open_page(browser, f"{server.url}/precision"))
+            pairs = list(dtype_pairs(screen.open_page(browser, f"{server.url}/promotion"), 30))
+            times = pairs + [one for view in _VIEWS for one in _presets(browser, server.url + view)]
+    yield Figure("Dragging the precision slider, median", statistics.median(drag), bare, 0.25)
+    yield Figure(f"Other controls, median of {len(times)}", statistics.median(times), bare, 1.5)
+    yield Figure("Other controls, p95", statistics.quantiles(times, n=20)[-1], bare, 3)
+    yield Figure("First use of a dtype pair alone, median", statistics.median(pairs), bare, 1.5)
+
+
+def dtype_pairs(page: Page, count: int) -> Iterator[float]:
+    """Walks the Promotion page through pairs that it has not shown before."""
+    chance, pair = random.Random(0), {"left": "uint32", "right": "int32"}
+    seen = {tuple(pair.values())}
+    while len(seen) <= count:
+        side, dtype = chance.choice(list(pair)), chance.choice(STANDARD)
+        if (candidate := tuple({**pair, side: dtype}.values())) not in seen:
+            seen.add(candidate)
+            pair[side] = dtype
+            yield screen.choose(page, f"promotion-{side}", dtype)
+    page.close()
+
+
+def _bare_slider(browser: Browser) -> list[float]:
+    with baseline.bare_app("slider_and_chart") as server:
+        page = screen.open_page(browser, server.url)
+        page.wait_for_selector(".js-line")
+        box = page.get_by_test_id("stSlider").bounding_box()
+        assert box
+        times = []
+        for step in range(25):
+            x = box["x"] + box["width"] * (0.1 + 0.37 * step % 0.8)
+            click = partial(page.mouse.click, x, box["y"] + box["height"] * 0.7)
+            times.append(screen.seconds_to_redraw(page, click))
+        page.close()
+    return times[3:]
+
+
+def _drag(page: Page) -> list[float]:
+    slider = page.get_by_role("slider", name="Value")
+    slider.evaluate(_WATCH_DRAG)
+    box = slider.bounding_box()
+    assert box
+    y = box["y"] + box["height"] / 2
+    page.mouse.move(box["x"] + 5, y)
+    page.mouse.down()
+    for step in range(1, 40):
+        page.mouse.move(box["x"] + box["width"] * step / 40, y)
+        page.wait_for_timeout(50)
+    times: list[float] = page.evaluate("window.frames_taken")
+    page.close()
+    assert times, "the slider did not move"
+    assert None not in times, "the picture did not follow the drag"
+    return times
+
+
+def _presets(browser: Browser, url: str) -> Iterator[float]:
+    page = screen.open_page(browser, url)
+    pills = page.locator('[class*="-presets"] button')
+    labels = pills.all_inner_texts()
+    assert labels, f"{url} has no presets"
+    for index, label in enumerate(labels):
+        if index and not label.startswith("Time "):
+            pills.nth(index).scroll_into_view_if_needed()
+            yield screen.seconds_to_redraw(page, pills.nth(index).click)
+    page.close()

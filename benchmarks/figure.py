@@ -1,0 +1,26 @@
+"""One measured figure beside its baseline."""
+
+from dataclasses import dataclass
+
+HEADER = "| what | measured | baseline | ratio | target | met |\n|---|---|---|---|---|---|"
+
+
+@dataclass(frozen=True)
+class Figure:
+    what: str
+    measured: float
+    baseline: float
+    target: float
+    """The highest ratio that meets it."""
+    unit: str = "s"
+
+    def row(self) -> str:
+        ratio = self.measured / self.baseline
+        cells = [self.what, self._amount(self.measured), self._amount(self.baseline)]
+        cells += [f"{ratio:.2f}x", f"{self.target:g}x", "yes" if ratio <= self.target else "**no**"]
+        return f"| {' | '.join(cells)} |"
+
+    def _amount(self, value: float) -> str:
+        if self.unit != "s":
+            return f"{value:.0f} {self.unit}".strip()
+        return f"{value:.2f} s" if value >= 1 else f"{value * 1000:.3g} ms"

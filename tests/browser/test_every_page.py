@@ -1,0 +1,36 @@
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from arrayscope.links import PAGES, TOPICS, Link
+from tests import live
+
+PATHS = [Link(page).path for page in PAGES]
+PATHS += ["/promotion?view=table", "/exercises?exercise=fused_chain"]
+OUR_MARKUP = {"include": [["[data-testid=stHtml]"], ["[data-testid^=stBidiComponent]"]]}
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.parametrize("path", PATHS)
+def test_our_markup_is_accessible_and_fits_a_phone(visit, path, scheme):
+    page = visit(path, color_scheme=scheme)
+    report = Axe().run(page, context=OUR_MARKUP).response
+    assert report["passes"]
+    serious = [one for one in report["violations"] if one["impact"] in ("serious", "critical")]
+    assert [(one["id"], one["nodes"][0]["html"]) for one in serious] == []
+
+    page.set_viewport_size({"width": 390, "height": 800})
+    main = page.get_by_test_id("stMain").element_handle()
+    page.wait_for_function("(main) => main.scrollWidth <= main.clientWidth", arg=main)
+
+
+def test_each_start_card_has_a_live_result_and_opens_its_topic(visit):
+    page = visit("/")
+    for topic, title in TOPICS.items():
+        card = page.locator(f".st-key-card-{topic}")
+        expect(card.get_by_test_id("result")).not_to_contain_text("Error")
+        card.get_by_role("link").click()
+        expect(page.get_by_role("heading", level=1)).to_have_text(title)
+        live.settle(page)
+        expect(page.get_by_test_id("stToast")).to_have_count(0)
+        page.get_by_role("link", name="Start", exact=True).click()

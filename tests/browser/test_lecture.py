@@ -1,0 +1,110 @@
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from arrayscope.links import TOPICS
+from arrayscope.ui.tour import read_tour
+from arrayscope.ui.tour_library import BUILT_IN_FILE
+from tests import live
+
+STEPS = read_tour(BUILT_IN_FILE.read_bytes()).steps
+OWN_TOUR = """format = 1
+title = "Week <b>3</b>"
+[[step]]
+page = "promotion"
+question = "What is <i>this</i>?"
+state = { left = "bfloat16", right = "float16" }
+"""
+
+
+def answer_of(page):
+    return page.get_by_test_id("headline").or_(page.get_by_test_id("stored")).first
+
+
+def expect_step(page, number):
+    expect(page.get_by_test_id("question")).to_have_text(
+        STEPS[number - 1].question.replace("`", "")
+    )
+    live.settle(page)
+
+
+def test_a_clicker_walks_the_whole_tour(visit):
+    page = visit("/?present=true")
+    page.get_by_role("button", name="Take the tour").click()
+    for number, step in enumerate(STEPS, 1):
+        expect_step(page, number)
+        assert urlsplit(page.url).path == f"/{step.link.page}"
+        expect(answer_of(page)).to_be_hidden()
+        expect(page.locator(".js-plotly-plot:visible")).to_have_count(0)
+        page.keyboard.press("PageDown")
+        expect(answer_of(page)).to_be_in_viewport(ratio=1, timeout=120_000)
+        expect(page.locator(".st-key-tour-next")).not_to_contain_text("Reveal")
+        expect(page.get_by_test_id("stException")).to_have_count(0)
+        page.keyboard.press("PageDown")
+    expect(page.get_by_role("heading", name="Tour", exact=True)).to_be_visible()
+    assert dict(parse_qsl(urlsplit(page.url).query)) == {"present": "true"}
+
+
+def test_a_short_link_opens_a_step_and_the_clicker_goes_back_from_a_slider(visit):
+    number = next(n for n, step in enumerate(STEPS, 1) if step.link.page == "precision")
+    page = visit(f"/?tour=intro&step={number}")
+    expect_step(page, number)
+    page.get_by_role("slider", name="Value").focus()
+    page.keyboard.press("PageUp")
+    expect_step(page, number - 1)
+    expect(answer_of(page)).to_be_visible()
+
+
+def test_an_instructors_tour_is_checked_and_then_runs(visit):
+    page = visit("/tour")
+
+    def upload(text):
+        file = {"name": "week3.toml", "mimeType": "text/plain", "buffer": text.encode()}
+        page.locator("input[type=file]").set_input_files(file)
+
+    upload(OWN_TOUR.replace("left", "lift"))
+    expect(page.get_by_role("alert")).to_contain_text("Step 1, state.lift")
+    upload(OWN_TOUR)
+    expect(page.get_by_role("heading", name="Week <b>3</b>")).to_be_visible()
+    page.locator(".st-key-start-uploaded button").click()
+    expect(page.get_by_test_id("question")).to_have_text("What is <i>this</i>?")
+    page.get_by_role("button", name="Reveal").click()
+    expect(answer_of(page)).to_contain_text("float32")
+
+
+@pytest.mark.parametrize("topic", TOPICS)
+def test_one_key_reveals_a_hidden_answer(visit, topic):
+    page = visit(f"/{topic}?hide=true")
+    expect(answer_of(page)).to_be_hidden()
+    page.keyboard.press("a")
+    expect(answer_of(page)).to_be_in_viewport(ratio=1, timeout=120_000)
+
+
+def test_presenter_mode_enlarges_the_type_and_follows_the_visitor(visit):
+    page = visit("/")
+    size = "parseFloat(getComputedStyle(document.documentElement).fontSize)"
+    normal = page.evaluate(size)
+    page.get_by_text("Present", exact=True).click()
+    page.locator(".st-key-card-promotion a").click()
+    expect(answer_of(page)).to_have_text("bool False")
+    assert "present=true" in page.url
+    assert page.evaluate(size) >= 1.25 * normal
+
+
+def test_a_shared_link_restores_the_state_on_a_fresh_server(visit):
+    page = visit("/promotion?left=int8")
+    page.get_by_label("Values of b").fill("[2**20 + 1, -3]")
+    page.keyboard.press("Enter")
+    expect(answer_of(page)).to_have_text("int32 [1048677, -5]")
+    page.get_by_text("x64", exact=True).click()
+    page.get_by_role("button", name="Share").click()
+    panel = page.get_by_test_id("stPopoverBody")
+    expect(panel.get_by_alt_text("QR code")).to_be_visible()
+    expect(panel).to_contain_text("Only this machine can reach this address")
+    link = urlsplit(panel.get_by_test_id("stCode").inner_text().strip())
+    with live.serving() as fresh:
+        again = visit(f"{fresh.url}{link.path}?{link.query}")
+        expect(answer_of(again)).to_have_text("int32 [1048677, -5]")
+        expect(again.get_by_label("x64", exact=True)).to_be_checked()
+        again.close()

@@ -1,0 +1,61 @@
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import arrayscope
+from arrayscope.exercises.loading import load_catalog
+from arrayscope.explorers.teasers import TEASERS, result
+from arrayscope.links import PAGES
+from arrayscope.ui import controls
+from arrayscope.ui.control import Choice
+from tests.app_driver import open_page, text_of
+
+EXTREME = st.sampled_from(
+    [
+        *("", " ", "-1", "0", "1e400", "-0.0", "nan", "2**8000", "9" * 5000, "1j", "True", "[]"),
+        *("[[1, 2], [3]]", "::0", "~z", "\x00", "💥", "<img src=x>", "**x**", "../..", "1e-400"),
+    ]
+)
+
+
+@pytest.mark.parametrize("page", PAGES)
+@settings(max_examples=12)
+@given(data=st.data())
+def test_no_query_parameter_breaks_a_page(page, data):
+    params = {}
+    for control in (*controls.of_page(page), *controls.SHARED):
+        valid = st.sampled_from(list(control.options)) if isinstance(control, Choice) else EXTREME
+        if (text := data.draw(st.none() | valid | EXTREME, control.name)) is not None:
+            params[control.name] = text
+    app = open_page(page, **params)
+    assert f"{PAGES[page] if page != 'start' else 'Arrayscope'}" in text_of(app)
+    assert not any("<img src=x>" in element.proto.body for element in app.get("html"))
+
+
+def test_a_wrong_parameter_falls_back_to_its_default_alone():
+    app = open_page("promotion", left="int9", x64="true", left_values="oops", unknown="1")
+    assert app.selectbox(key="promotion-left").value == "uint32"
+    assert app.query_params == {"x64": "true"}
+
+
+def test_the_start_page_shows_what_jax_does():
+    shown = text_of(open_page("start"))
+    assert [result(topic) for topic in ("promotion", "precision", "immutability", "devices")] == [
+        "False",
+        "16777216.0",
+        "30",
+        "False",
+    ]
+    assert all(teaser.code in shown and result(topic) in shown for topic, teaser in TEASERS.items())
+
+
+def test_every_practice_link_names_an_exercise():
+    sources = "".join(
+        path.read_text(encoding="utf-8") for path in Path(arrayscope.__file__).parent.rglob("*.py")
+    )
+    linked = set(re.findall(r'practice\(\s*"(\w+)"', sources))
+    assert linked
+    assert linked <= set(load_catalog().exercises)
