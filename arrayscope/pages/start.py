@@ -14,10 +14,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         '<p class="pitch">See what JAX really does with an array: every result here is one that '
         "the installed JAX has just produced.</p>"
     )
-    if st.button("Take the tour", type="primary", icon=":material/play_arrow:") and (
-        tour := tour_library.find(tour_library.BUILT_IN)
-    ):
-        tour_bar.go(tour_bar.Position(tour_library.BUILT_IN, tour, 1))
+    tour_bar.start_button("Take the tour", tour_library.BUILT_IN)
 
 # The cards are drawn first and their results follow, so that the links work at once.
 results = {}

@@ -13,8 +13,7 @@ from arrayscope.ui.tour import Tour, TourError
 def outline(name: str, tour: Tour) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(literal_markdown(tour.title), anchor=False, width="content")
-        if st.button("Start", key=f"start-{name}", type="primary", icon=":material/play_arrow:"):
-            tour_bar.go(tour_bar.Position(name, tour, 1))
+        tour_bar.start_button("Start", name)
         st.caption("PageDown reveals the answer, then moves on. PageUp goes back.")
     grid = st.grid(3, min_column_width=320, border=True)
     for page, steps in groupby(enumerate(tour.steps, 1), key=lambda item: item[1].link.page):
@@ -22,8 +21,14 @@ def outline(name: str, tour: Tour) -> None:
             st.markdown(f"**{TOPICS[page]}**")
             for number, step in steps:
                 label = literal_markdown(f"{number}. {step.question.replace('`', '')}")
-                if st.button(label, key=f"tour-step-{name}-{number}", type="tertiary", wrap=True):
-                    tour_bar.go(tour_bar.Position(name, tour, number))
+                st.button(
+                    label,
+                    key=f"tour-step-{name}-{number}",
+                    type="tertiary",
+                    wrap=True,
+                    on_click=tour_bar.go,
+                    args=(tour_bar.Position(name, tour, number),),
+                )
 
 
 offered = st.container()

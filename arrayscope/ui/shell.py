@@ -19,7 +19,7 @@ st.set_page_config(
     layout="wide",
 )
 state.enter(name)
-tour_bar.follow_link()
+tour_bar.navigate()
 theme.apply(layout.presenting(), layout.answer_hidden() and name in TOPICS)
 toolbar.draw(title, SUMMARIES[name])
 current.run()

@@ -1,6 +1,6 @@
 """Moves through a tour: its buttons, its question and the clicker's keys."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import streamlit as st
 
@@ -9,6 +9,8 @@ from arrayscope.ui import controls, layout, state, tour_library
 from arrayscope.ui.components import mount
 from arrayscope.ui.markup import inline
 from arrayscope.ui.tour import Step, Tour, TourError
+
+_DESTINATION = "tour-destination"
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,10 @@ class Position:
     def step(self) -> Step:
         return self.tour.steps[self.number - 1]
 
+    @property
+    def is_last(self) -> bool:
+        return self.number == len(self.tour.steps)
+
 
 def position() -> Position | None:
     name, number = state.get(controls.TOUR), state.get(controls.STEP)
@@ -31,42 +37,43 @@ def position() -> Position | None:
     return Position(name, tour, number) if tour and number <= len(tour.steps) else None
 
 
-def follow_link() -> None:
-    """Opens the step that a short link names, and ends a tour that the visitor has left."""
+def navigate() -> None:
+    """Opens the page that the tour has moved to, and ends a tour that the visitor has left."""
     is_first_page = not st.session_state.get("has-arrived")
     st.session_state["has-arrived"] = True
-    if not state.get(controls.TOUR):
-        return
     here = position()
+    # A short link names a step without its state.
     if here and is_first_page and state.is_at({}) and not _shows(here):
         go(here)
-    elif not here or here.step.link.page != state.page():
+    destination: Link | None = st.session_state.get(_DESTINATION)
+    if destination and destination.page != state.page():
+        st.switch_page(layout.script_of(destination.page), query_params=dict(destination.params))
+    st.session_state[_DESTINATION] = None
+    if state.get(controls.TOUR) and not (here and here.step.link.page == state.page()):
         _leave()
 
 
 def go(target: Position, hidden: bool = True) -> None:
-    link = target.step.link
-    state.load(link)
+    """A callback that moves to a step."""
+    st.session_state[_DESTINATION] = target.step.link
+    state.load(target.step.link)
     state.put(controls.TOUR, target.name)
     state.put(controls.STEP, target.number)
     state.put(controls.HIDE, hidden)
-    _open(link)
+
+
+def start_button(label: str, name: str) -> None:
+    if tour := tour_library.find(name):
+        first = Position(name, tour, 1)
+        icon = ":material/play_arrow:"
+        st.button(label, key=f"start-{name}", type="primary", icon=icon, on_click=go, args=(first,))
 
 
 def buttons(here: Position) -> None:
-    hidden, is_last = layout.answer_hidden(), here.number == len(here.tour.steps)
+    label = "Reveal" if layout.answer_hidden() else "Finish" if here.is_last else "Next"
     with st.container(horizontal=True, gap="xsmall", width="content"):
-        if st.button("Back", key="tour-back", disabled=here.number == 1):
-            go(Position(here.name, here.tour, here.number - 1), hidden=False)
-        label = "Reveal" if hidden else "Finish" if is_last else "Next"
-        if st.button(label, key="tour-next", type="primary"):
-            if hidden:
-                state.put(controls.HIDE, False)
-                st.rerun()
-            if is_last:
-                _leave()
-                _open(Link("tour"))
-            go(Position(here.name, here.tour, here.number + 1))
+        st.button("Back", key="tour-back", disabled=here.number == 1, on_click=_back)
+        st.button(label, key="tour-next", type="primary", on_click=_forward)
         st.button("Leave", key="tour-leave", type="tertiary", on_click=_leave)
 
 
@@ -79,10 +86,20 @@ def _shows(here: Position) -> bool:
     return here.step.link.page == state.page() and state.is_at(here.step.link.params)
 
 
-def _open(link: Link) -> None:
-    if link.page == state.page():
-        st.rerun()
-    st.switch_page(layout.script_of(link.page), query_params=dict(link.params))
+def _back() -> None:
+    if (here := position()) and here.number > 1:
+        go(replace(here, number=here.number - 1), hidden=False)
+
+
+def _forward() -> None:
+    here = position()
+    if layout.answer_hidden():
+        state.put(controls.HIDE, False)
+    elif here and not here.is_last:
+        go(replace(here, number=here.number + 1))
+    else:
+        _leave()
+        st.session_state[_DESTINATION] = Link("tour")
 
 
 def _leave() -> None:

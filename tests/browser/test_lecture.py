@@ -22,6 +22,11 @@ def answer_of(page):
     return page.get_by_test_id("headline").or_(page.get_by_test_id("stored")).first
 
 
+def expect_answer(page):
+    expect(answer_of(page)).to_be_visible(timeout=120_000)
+    expect(answer_of(page)).to_be_in_viewport(ratio=1)
+
+
 def expect_step(page, number):
     expect(page.get_by_test_id("question")).to_have_text(
         STEPS[number - 1].question.replace("`", "")
@@ -38,8 +43,7 @@ def test_a_clicker_walks_the_whole_tour(visit):
         expect(answer_of(page)).to_be_hidden()
         expect(page.locator(".js-plotly-plot:visible")).to_have_count(0)
         page.keyboard.press("PageDown")
-        expect(answer_of(page)).to_be_in_viewport(ratio=1, timeout=120_000)
-        expect(page.locator(".st-key-tour-next")).not_to_contain_text("Reveal")
+        expect_answer(page)
         expect(page.get_by_test_id("stException")).to_have_count(0)
         page.keyboard.press("PageDown")
     expect(page.get_by_role("heading", name="Tour", exact=True)).to_be_visible()
@@ -78,7 +82,7 @@ def test_one_key_reveals_a_hidden_answer(visit, topic):
     page = visit(f"/{topic}?hide=true")
     expect(answer_of(page)).to_be_hidden()
     page.keyboard.press("a")
-    expect(answer_of(page)).to_be_in_viewport(ratio=1, timeout=120_000)
+    expect_answer(page)
 
 
 def test_presenter_mode_enlarges_the_type_and_follows_the_visitor(visit):

@@ -1,16 +1,18 @@
 // A clicker sends PageUp and PageDown. They are caught first, or a focused slider would take them.
 const BUTTONS = { PageUp: "tour-back", PageDown: "tour-next" };
 
+function press(event) {
+  const button = BUTTONS[event.key] && document.querySelector(`.st-key-${BUTTONS[event.key]} button`);
+  if (!button || event.ctrlKey || event.altKey || event.metaKey) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+  if (event.repeat) return;
+  button.click();
+  document.querySelector('[data-testid="stMain"]')?.scrollTo(0, 0);
+}
+
+// The listener stays for the life of the tab, so that no press falls between two pages.
 export default function () {
-  const press = (event) => {
-    const name = BUTTONS[event.key];
-    if (!name || event.ctrlKey || event.altKey || event.metaKey) return;
-    event.preventDefault();
-    event.stopImmediatePropagation();
-    if (event.repeat) return;
-    document.querySelector(`.st-key-${name} button`)?.click();
-    document.querySelector('[data-testid="stMain"]')?.scrollTo(0, 0);
-  };
-  window.addEventListener("keydown", press, true);
-  return () => window.removeEventListener("keydown", press, true);
+  window.arrayscopeClicker ??= press;
+  window.addEventListener("keydown", window.arrayscopeClicker, true);
 }
