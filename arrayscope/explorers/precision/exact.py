@@ -9,7 +9,7 @@ from arrayscope.literals import LiteralError, parse_number, to_python
 Number = int | Fraction | float
 """A float is only ever nan, an infinity or -0.0, the values that a Fraction cannot hold."""
 
-_PLAIN_EXPONENTS = range(-5, 21)
+_PLAIN_EXPONENTS = range(-4, 21)
 _LONGEST_SPELLING = 40
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -100,9 +100,15 @@ def short(number: Fraction, digits: int = 4) -> str:
     """Like `brief`, but long integers are cut too."""
     if abs(number) < 10**9:
         return brief(number, max(digits, len(str(int(abs(number)))) + 1))
-    decimal, cut = _truncate(number, digits)
-    mantissa = brief(Fraction(decimal) / 10 ** decimal.adjusted(), digits)
-    return f"{mantissa}{'…' * cut}e{decimal.adjusted()}"
+    tens = floor_log10(number)
+    return f"{brief(number / Fraction(10) ** tens, digits)}e{tens}"
+
+
+def about(number: Fraction) -> str:
+    """For a format's limits, which are quoted for their size rather than their digits."""
+    if number.denominator == 1 and abs(number) < 10**9:
+        return str(number)
+    return short(Fraction(Context(prec=2).divide(number.numerator, number.denominator)))
 
 
 def in_full(number: Number) -> str:

@@ -6,11 +6,13 @@ from arrayscope.explorers.precision import exact
 from arrayscope.explorers.precision.storage import Fate, Stored, times_one
 from arrayscope.literals import to_python
 
+TOO_LARGE_INT = "A Python int has no limit, but JAX converts it through float64, which has one."
+
 
 def verdict(stored: Stored) -> str:
     """One line, short enough to follow the slider."""
     fmt, show = stored.format, stored.show
-    largest = exact.brief(fmt.largest, 4) if fmt.largest < 10**9 else exact.short(fmt.largest)
+    largest = exact.about(fmt.largest)
     match stored.fate:
         case Fate.REFUSED:
             return f"JAX raised {stored.refusal}."
@@ -27,7 +29,7 @@ def verdict(stored: Stored) -> str:
         case Fate.SATURATED:
             return f"{fmt.name} has neither inf nor nan, so it stops at {stored.text}."
         case Fate.UNDERFLOW:
-            smallest = exact.short(fmt.smallest)
+            smallest = exact.about(fmt.smallest)
             return f"Nearer to zero than to the smallest value, {smallest}, so it vanished."
         case Fate.TIE:
             return "Halfway between two neighbours: the one whose last bit is 0 wins."
@@ -46,7 +48,7 @@ def why(stored: Stored) -> list[str]:
         f"{exact.power_label(fmt.edge_exponent)} = {fmt.edge}, and the gap between its values "
         "doubles at each power of two.",
         _this_value(stored),
-        _on_the_way_in(stored),
+        on_the_way_in(stored),
         flush_note(stored),
     ]
     return [sentence for sentence in sentences if sentence]
@@ -75,6 +77,8 @@ def _this_value(stored: Stored) -> str:
         return _special(stored.value)
     if fate is Fate.EXACT and stored.gap is not None:
         return f"Here the gap is {exact.short(stored.gap)}, and {stored.text} falls on a value."
+    if fate is Fate.REFUSED:
+        return TOO_LARGE_INT
     if chosen is None or other is None:
         return verdict(stored)
     low, high = (show(neighbour) for neighbour in sorted((chosen, other)))
@@ -100,7 +104,7 @@ def _special(value: float) -> str:
     return f"{value} takes the bit pattern just past the last finite value."
 
 
-def _on_the_way_in(stored: Stored) -> str:
+def on_the_way_in(stored: Stored) -> str:
     if not isinstance(stored.asked, Fraction) or stored.asked == 0:
         return ""
     literal = to_python(stored.asked)

@@ -52,6 +52,10 @@ class Run:
     jitted: Number
     true: Fraction | None
 
+    @property
+    def differs(self) -> bool:
+        return not exact.same(self.eager, self.jitted)
+
 
 def eager_and_jitted(formula: str, asked: Number) -> Observation[tuple[Run, ...]]:
     """Runs at the asked value first, and then at inputs up to a tenth larger."""

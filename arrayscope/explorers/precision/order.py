@@ -20,6 +20,10 @@ class Orders:
     add_then_cast: Number
     true_sum: Fraction | None
 
+    @property
+    def agree(self) -> bool:
+        return exact.same(self.cast_then_add, self.add_then_cast)
+
 
 def both_orders(left: Number, right: Number, fmt: Format) -> Observation[Orders]:
     def compute() -> Orders:

@@ -110,7 +110,9 @@ def unsigned_dtype(fmt: Format) -> str:
     return f"uint{max(fmt.width, 8)}"
 
 
-def times_one(stored: Stored) -> Number | None:
+def times_one(stored: Stored) -> Number:
     """What arithmetic makes of a stored value: a backend may read subnormals as zero."""
     fmt = stored.format
-    return observe(lambda: number_in(make_array(stored.asked, fmt) * 1), x64=fmt.needs_x64).value
+    product = observe(lambda: number_in(make_array(stored.asked, fmt) * 1), x64=fmt.needs_x64)
+    assert product.value is not None, product.error
+    return product.value

@@ -1,0 +1,1 @@
+"""The Precision page's views: each module has `draw()`."""
