@@ -84,8 +84,8 @@ class Copies:
     conditions: Conditions
 
 
-def job(size_exponent: int) -> Job:
-    return Job(f"{__name__}:measure", {"elements": 2**size_exponent}, TIMING, time_limit=60)
+def job(elements: int) -> Job:
+    return Job(f"{__name__}:measure", {"elements": elements}, TIMING, time_limit=60)
 
 
 def measure(payload: Json, emit: Emit) -> Json:

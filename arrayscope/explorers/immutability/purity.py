@@ -1,6 +1,7 @@
 """A function with a hidden side effect, called plainly and under each transformation."""
 
 import importlib.util
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -18,7 +19,7 @@ Function = Callable[[Any], Any]
 EFFECTS = {"counter": "Counts its calls", "log": "Logs its argument", "noise": "Rolls a NumPy die"}
 MAX_CALLS = 6
 ARGUMENT = 10.0
-BATCH = (10.0, 20.0, 30.0)
+BATCH = (10.0, 20.0)
 _TRANSFORMS: dict[str, Callable[[Function], Function]] = {
     "f": lambda f: f,
     "jit(f)": jax.jit,
@@ -51,6 +52,12 @@ class Purity:
     source: str
     jaxpr: str
     rows: tuple[Row, ...]
+
+    @property
+    def excerpt(self) -> str:
+        """The source without its imports, annotations and blank lines."""
+        lines = re.sub(r"(:| ->) (list\[jax\.Array\]|jax\.Array)", "", self.source).splitlines()
+        return "\n".join(line for line in lines if line and not line.startswith("import "))
 
     def first(self, calls: int) -> "Purity":
         rows = tuple(Row(row.name, row.argument, row.calls[:calls]) for row in self.rows)

@@ -56,7 +56,8 @@ def ranges(results: Sequence[Stored], chosen: Format) -> str:
             f'<td><span class="fate digits">{escape(_rough(stored))}</span></td></tr>'
         )
     ticks = "".join(
-        f'<small class="{"minor" * bool(at % 3)}" style="left:{_place(Fraction(tick))}%">{tick}</small>'
+        f'<small class="{"minor" * bool(at % 3)}" '
+        f'style="left:{_place(Fraction(tick))}%">{tick}</small>'
         for at, tick in enumerate(_TICKS)
     )
     return (

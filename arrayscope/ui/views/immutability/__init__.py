@@ -1,0 +1,1 @@
+"""The Immutability page's views: each module has `draw()`."""
