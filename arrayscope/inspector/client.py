@@ -1,0 +1,60 @@
+"""The server's side of an inspection: the job to run, and the report to make of its outcome."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from arrayscope import pasted, runner
+from arrayscope.inspector import budget
+from arrayscope.inspector.report import Finding, Report
+from arrayscope.runner.job import BARE_SCRIPT, SCRIPT, Job, Outcome, Status
+
+WORKER = "arrayscope.inspector.worker"
+_CONFIGURES_BACKEND = re.compile(
+    r"num_cpu_devices|xla_flags|jax_platform|jax_cpu_|set_n_cpu_devices", re.IGNORECASE
+)
+_NOT_RUN = (Status.BUSY, Status.BROKEN, Status.CANCELLED)
+
+
+class NotInspectedError(Exception):
+    """The runner could not do the job, which says nothing about the script."""
+
+
+def job_for(source: str, x64: bool) -> Job:
+    """`source` has been through `pasted.clean`."""
+    profile = BARE_SCRIPT if _CONFIGURES_BACKEND.search(source) else SCRIPT
+    # The worker holds the script to its own limit. This one covers two runs and the looking.
+    limit = 2 * budget.SCRIPT_SECONDS + budget.LOOKING_SECONDS
+    return Job(f"{WORKER}:inspect", {"source": source, "x64": x64}, profile, limit)
+
+
+def inspect(text: str, x64: bool = False, run: Callable[[Job], Outcome] = runner.run) -> Report:
+    """The report on code as it was pasted or saved. `run` waits for a job."""
+    try:
+        source = pasted.clean(text)
+    except pasted.PasteError as error:
+        fix = "Correct that, and inspect it again."
+        return Report((Finding("error", error.line or 1, error.message, fix),))
+    return report_of(run(job_for(source, x64)), source)
+
+
+def report_of(outcome: Outcome, source: str) -> Report:
+    """If the script ended its worker, this is the last report that came, and what ended it."""
+    if outcome.status in _NOT_RUN:
+        raise NotInspectedError(outcome.message)
+    report, complete = Report(), False
+    last = outcome.events[-1] if outcome.events else None
+    with suppress(ValueError):
+        if outcome.status is Status.OK:
+            report, complete = Report.from_json(outcome.value), True
+        elif isinstance(last, dict):
+            report, complete = Report.from_json(last.get("report")), last.get("final") is True
+    findings = report.findings
+    if not complete:
+        message = outcome.message or "The script interfered with its own report."
+        fix = "Make it smaller, or take out the part that stops it, and inspect it again."
+        findings += (Finding("error", 0, message, fix),)
+    lines = source.rstrip().count("\n") + 1
+    findings = tuple(replace(found, line=min(max(found.line, 1), lines)) for found in findings)
+    return replace(report, findings=findings, output=report.output + outcome.output)

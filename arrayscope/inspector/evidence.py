@@ -1,0 +1,110 @@
+"""Writes a script's numbers into messages, and into links to the explorers."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from arrayscope.inspector.numeric.dtypes import is_float
+from arrayscope.links import Link
+
+PREVIEW_ELEMENTS = 4
+PRECISION_FORMATS = (
+    "float64",
+    "float32",
+    "bfloat16",
+    "float16",
+    "float8_e4m3fn",
+    "float8_e5m2",
+    "float4_e2m1fn",
+)
+PROMOTION_OPERATORS = (
+    *("add", "sub", "mul", "div", "floordiv", "mod", "pow"),
+    *("lt", "le", "gt", "ge", "eq", "ne"),
+)
+_SYMBOLS = {"add": "+", "add_any": "+", "sub": "-", "mul": "*", "div": "/", "pow": "**"} | {
+    "shift_left": "<<"
+}
+
+
+def number(value: Any) -> str:
+    """The shortest text that tells a stored number from its neighbours."""
+    scalar = np.asarray(value).reshape(())[()]
+    if not is_float(scalar.dtype):
+        return str(scalar)
+    if scalar.dtype == np.longdouble:
+        return exact(scalar)
+    plain = float(scalar)
+    if plain.is_integer() and abs(plain) < 1e16:
+        return f"{plain:.0f}"
+    with np.errstate(all="ignore"):
+        texts = (f"{plain:.{digits}g}" for digits in range(1, 18))
+        return next((text for text in texts if scalar.dtype.type(float(text)) == scalar), "nan")
+
+
+def exact(value: Any) -> str:
+    """A result computed in wider precision: whole numbers in full, others to nine digits."""
+    wide = np.longdouble(value)
+    if not np.isfinite(wide):
+        return str(float(wide))
+    if wide == np.floor(wide) and abs(wide) < 2**64:
+        return str(int(wide))
+    if 1e-300 < abs(wide) < 1e300:
+        return f"{float(wide):.9g}"
+    return np.format_float_scientific(wide, precision=3, trim="-")
+
+
+def preview(head: Any, shape: tuple[int, ...]) -> str:
+    """An array of this shape, given its first elements."""
+    if not shape:
+        return number(head[0])
+    shown = [*map(number, head), *["…"] * (math.prod(shape) > len(head))]
+    return f"[{', '.join(shown)}]"
+
+
+def share(where: Any) -> str:
+    """How many elements of an array a fault touched, as a clause; empty for a single number."""
+    return f" ({np.count_nonzero(where):,} of {where.size:,} elements)" if where.size > 1 else ""
+
+
+def duration(seconds: float) -> str:
+    if seconds >= 1:
+        return f"{seconds:.2f} s"
+    return f"{seconds * 1e3:.3g} ms" if seconds >= 1e-3 else f"{seconds * 1e6:.3g} µs"
+
+
+def precision_link(value: str, dtype: Any, **params: str) -> Link:
+    if str(dtype) in PRECISION_FORMATS:
+        params["dtype"] = str(dtype)
+    return Link("precision", {"value": value, **params})
+
+
+def update_link(array: Any, index: str, op: str, update: str | None = None) -> Link:
+    params = {"view": "update", "array": f"[{', '.join(map(number, array))}]"}
+    params |= {"index": index, "op": op} | ({} if update is None else {"update": update})
+    return Link("immutability", params)
+
+
+def promotion_link(left: Any, op: str, right: Any) -> Link:
+    """Two operands, each a Python number or a NumPy scalar that stands for a JAX array."""
+    params = {"op": op if op in PROMOTION_OPERATORS else "add"}
+    for side, operand in (("left", left), ("right", right)):
+        python = type(operand) in (int, float)
+        params[side] = type(operand).__name__ if python else str(operand.dtype)
+        params[f"{side}_kind"] = "python" if python else "array"
+        params[f"{side}_values"] = number(operand)
+    if any(params[side].endswith("64") for side in ("left", "right")):
+        params["x64"] = "true"
+    return Link("promotion", params)
+
+
+def formula(name: str, params: Any, operands: list[Any]) -> str:
+    """One element's worth of a primitive, as "200 + 100" or "exp(95)"."""
+    texts = [number(operand) for operand in operands]
+    if name == "integer_pow":
+        return f"{texts[0]} ** {params['y']}"
+    if name == "convert_element_type":
+        return texts[0]
+    if name in _SYMBOLS:
+        return f" {_SYMBOLS[name]} ".join(texts)
+    return f"{name}({', '.join(texts)})"

@@ -1,0 +1,118 @@
+"""A number was added to one so much larger that the sum did not change."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from arrayscope.inspector import evidence
+from arrayscope.inspector.check import Check
+from arrayscope.inspector.numeric import arithmetic, dtypes
+from arrayscope.inspector.numeric.operations import CHOICES, COMPARISONS, CONVERT, SUMS
+from arrayscope.inspector.numeric.values import Step, Suspect, Trait, Value, first
+
+_GUARDED = (*COMPARISONS, "sqrt", "rsqrt", "div", "pow", "log", "floor", "ceil", "round")
+"""Operations that a tiny constant is added before, to keep them away from zero or from a tie."""
+_GUARD_NAMES = r"eps|jitter|tol|denom|safe|stab|reg|ridge"
+_MASK = -1e4
+_FIX = "Keep the total in a wider format, or add the small terms to each other first."
+
+
+@dataclass(eq=False)
+class _Absorbed(Suspect):
+    """Unless faint, the whole addition was void, which is a fault even if little comes of it."""
+
+    guard: bool = False
+    """The addend is a small constant, which may be there only in case the other term is zero."""
+
+    def reaches(self, step: Step) -> bool:
+        if step.name in (*arithmetic.EXACT, *CHOICES, CONVERT):
+            return step.out.wide is not None
+        if self.guard and step.name in _GUARDED:
+            self.faint = True
+            return step.name in COMPARISONS and step.out.harmed
+        self.guard = False
+        if step.name == "sqrt":
+            self.faint = True
+        return not self.faint or step.out.harmed
+
+    def shows(self, value: Value) -> bool:
+        return value.ruined or not self.faint
+
+
+class AbsorbedAddend(Check):
+    kind = "absorbed-addend"
+    primitives = ("add", "sub", *SUMS)
+
+    @cached_property
+    def _first_addends(self) -> dict[Any, float]:
+        """For each addition, how large its addend was while it still counted."""
+        return {}
+
+    def step(self, step: Step) -> Suspect | None:
+        out = step.out
+        if out.wide is None or not dtypes.is_float(out.real.dtype) or not out.real.size:
+            return None
+        return self._in_sum(step) if step.name in SUMS else self._in_addition(step)
+
+    def _in_addition(self, step: Step) -> Suspect | None:
+        out, (large, small) = step.out, step.inputs
+        if abs(large.stored).max() < abs(small.stored).max():
+            large, small = small, large
+        addend = abs(small.stored)
+        counts = np.broadcast_to(addend != 0, out.real.shape)
+        lost = counts & (abs(out.stored) == abs(large.stored)) & (addend < abs(large.stored))
+        lost &= np.isfinite(out.stored)
+        if not lost.any() or 2 * lost.sum() < counts.sum():
+            if addend.any():
+                self._first_addends.setdefault(step.key, float(addend.max()))
+            if not lost.any():
+                return None
+        if step.blamed or (out.real.size > 1 and (out.stored[lost] <= _MASK).all()):
+            return None
+        size, total = float(first(addend, lost)), abs(float(first(out.stored, lost)))
+        void = 2 * lost.sum() >= counts.sum()
+        earlier = self._first_addends.get(step.key)
+        if earlier is not None or Trait.ITERATED in small.traits:
+            # Steps that shrink to nothing are convergence; steps that still add up are a stall.
+            steady = earlier is not None and size >= earlier / 4
+            void &= steady or size * step.repeats > dtypes.tolerance(out.real.dtype) * total
+            if not void:
+                return None
+        elif Trait.TAIL in small.traits:
+            void = False
+        tiny = size < 1e-3 and (Trait.CONSTANT in small.traits or step.site.says(_GUARD_NAMES))
+        guard = tiny and earlier is None and not (Trait.CONSTANT in large.traits and total == 1)
+        named = tiny and (
+            "eps" in " ".join(step.site.operands).lower() or step.site.says(_GUARD_NAMES)
+        )
+        left, right = step.operands(lost)
+        dtype = out.real.dtype
+        gap = evidence.exact(2.0 ** np.floor(np.log2(total)) * dtypes.float_limits(dtype)[0])
+        finding = self.finding(
+            step.site.line,
+            f"{step.describe(lost)} gave {evidence.number(first(out.real, lost))}"
+            f"{evidence.share(lost)}: {dtype} numbers of that size are {gap} apart.",
+            _FIX,
+            evidence.promotion_link(left, step.name, right),
+        )
+        return _Absorbed(finding, faint=not void or (named and earlier is None), guard=guard)
+
+    def _in_sum(self, step: Step) -> Suspect | None:
+        """A sum that is well short, though its terms are sound and do not cancel."""
+        out = step.out
+        if not out.ruined or any(value.ruined for value in step.inputs) or out.broken:
+            return None
+        terms = step.inputs[-1].stored
+        if (terms < 0).any() and (terms > 0).any():
+            return None
+        where = abs(out.stored - out.wide) == abs(out.stored - out.wide).max()
+        term = evidence.number(first(step.inputs[-1].real, terms != 0))
+        message = (
+            f"{step.describe(where)} is {evidence.exact(first(out.wide, where))}, but it stalled "
+            f"at {evidence.number(first(out.real, where))}: in {out.real.dtype}, a term such as "
+            f"{term} no longer changes a total of that size."
+        )
+        link = evidence.precision_link(term, out.real.dtype, view="sum")
+        return Suspect(self.finding(step.site.line, message, _FIX, link))

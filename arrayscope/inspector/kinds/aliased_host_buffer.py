@@ -1,0 +1,103 @@
+"""A JAX array shares memory with a NumPy array, and changed when that was written to."""
+
+import weakref
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import jax
+import numpy as np
+
+from arrayscope.inspector import evidence
+from arrayscope.inspector.check import Check, Dispatch
+from arrayscope.inspector.numeric.values import first
+from arrayscope.inspector.report import Finding
+from arrayscope.inspector.watch.expressions import Expression, Form, is_concrete
+from arrayscope.links import Link
+
+_MOST_WATCHED = 32
+_COMPARED_ELEMENTS = 2**16
+
+
+@dataclass
+class _Alias:
+    array: "weakref.ref[Any]"
+    host: Any
+    before: Any
+    line: int
+    name: str
+    change: Finding | None = None
+    read: bool = False
+
+
+class AliasedHostBuffer(Check):
+    kind = "aliased-host-buffer"
+
+    @cached_property
+    def _aliases(self) -> dict[int, _Alias]:
+        return {}
+
+    def evaluated(self, expression: Expression) -> None:
+        if expression.form not in (Form.LIBRARY, Form.JITTED) or not expression.args:
+            return
+        given = expression.args[0]
+        if not isinstance(given, np.ndarray | list | tuple | dict):
+            return
+        hosts = [leaf for leaf in jax.tree.leaves(given) if isinstance(leaf, np.ndarray)]
+        results = jax.tree.leaves(expression.result) if hosts else []
+        for array, host in zip(results, hosts[:_MOST_WATCHED], strict=False):
+            if _shares(array, host) and len(self._aliases) < _MOST_WATCHED:
+                key, name = id(array), expression.text_of(given)
+                reference = weakref.ref(array, lambda _, key=key: self._aliases.pop(key, None))  # type: ignore[misc]
+                self._aliases[key] = _Alias(
+                    reference, host, _part(host), expression.site.line, name
+                )
+                self.session.shares_memory = True
+
+    def finished(self, line: int) -> None:
+        for key, alias in list(self._aliases.items()):
+            now = _part(alias.host)
+            if now.tobytes() == alias.before.tobytes():
+                continue
+            changed = now != alias.before
+            old, new = (evidence.number(first(array, changed)) for array in (alias.before, now))
+            alias.before = now
+            self.session.store.drop(key)
+            alias.change = alias.change or self.finding(
+                line,
+                f"Writing to a NumPy array also changed the JAX array made from `{alias.name}` on "
+                f"line {alias.line}, as the two share memory: {old} became {new}.",
+                "Hand JAX a copy, as in `jnp.array(x)` or `jax.device_put(x.copy())`.",
+                Link("immutability", {"view": "copy"}),
+            )
+
+    def dispatched(self, dispatch: Dispatch) -> None:
+        for array in dispatch.args if self._aliases else ():
+            self._read(array)
+
+    def awaited(self, array: Any) -> None:
+        if (alias := self._aliases.get(id(array))) and alias.change:
+            self.session.report(alias.change)
+
+    def _read(self, array: Any) -> None:
+        self.awaited(array)
+        if alias := self._aliases.get(id(array)):
+            alias.read = True
+
+    def ended(self) -> None:
+        # A staging buffer may be refilled once its array has been used, if that is not used again.
+        for alias in self._aliases.values():
+            if alias.change and not alias.read:
+                self.session.report(alias.change)
+
+
+def _shares(array: Any, host: Any) -> bool:
+    if not is_concrete(array) or array.dtype != host.dtype or len(array.devices()) > 1:
+        return False
+    return bool(host.size and array.unsafe_buffer_pointer() == host.ctypes.data)
+
+
+def _part(host: Any) -> Any:
+    flat = host.reshape(-1)
+    spread = flat[:: 1 + flat.size // _COMPARED_ELEMENTS]
+    return np.concatenate([flat[:256], spread, flat[-256:]])

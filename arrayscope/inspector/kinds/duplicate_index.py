@@ -1,0 +1,58 @@
+"""One write set the same element twice, so only one of the values survived."""
+
+import numpy as np
+
+from arrayscope.inspector import evidence
+from arrayscope.inspector.check import Check
+from arrayscope.inspector.numeric.operations import ELEMENTWISE, MOVES
+from arrayscope.inspector.numeric.values import Step, Suspect
+
+_READ = "read from"
+_CHANGED = "computed from"
+
+
+class DuplicateIndex(Check):
+    kind = "duplicate-index"
+    primitives = ("scatter", "gather", *ELEMENTWISE, *MOVES)
+
+    def step(self, step: Step) -> Suspect | None:
+        if step.name == "gather":
+            step.out.notes[self.kind] = (_READ, id(step.inputs[0]))
+        elif step.name == "scatter":
+            self._examine(step)
+        elif notes := [v.notes[self.kind] for v in step.inputs if self.kind in v.notes]:
+            adds = step.name in ("add", "sub", "mul", "div")
+            step.out.notes[self.kind] = (_CHANGED, notes[0][1]) if adds else notes[0]
+        return None
+
+    def _examine(self, step: Step) -> None:
+        access, (operand, _, update) = step.access, step.inputs
+        if access is None or not step.site.indexes or update.real.size < 2 or step.blamed:
+            return
+        kept = ~access.outside | access.clamps
+        places = np.ravel_multi_index(access.where, operand.real.shape)[kept]
+        order = np.argsort(places, kind="stable")
+        places, values = places[order], update.real[kept][order]
+        repeated = places[1:] == places[:-1]
+        clash = repeated & (values[1:] != values[:-1]) & (values[1:] == values[1:])
+        # In x.at[i].set(x[i] + 1) the values agree, and all but one of the increments are lost.
+        increments = update.notes.get(self.kind) == (_CHANGED, id(operand))
+        if not clash.any() and not (increments and repeated.any()):
+            return
+        place = places[(clash if clash.any() else repeated).argmax()]
+        written = [evidence.number(value) for value in values[places == place]]
+        index = tuple(map(int, np.unravel_index(place, operand.real.shape)))
+        shown = written[:4]
+        self.report(
+            step.site.line,
+            f"Element {index[0] if len(index) == 1 else index} was set {len(written)} times, to "
+            f"{', '.join(shown)}{', …' * (len(written) > len(shown))}. Only one write survives "
+            f"(here {evidence.number(step.out.real[index])}), and which one is unspecified.",
+            "Combine them with `.add`, `.max` or `.min`, or make the indices unique.",
+            evidence.update_link(
+                np.zeros(3, operand.real.dtype),
+                str([1] * len(shown)),
+                "set",
+                f"[{', '.join(shown)}]",
+            ),
+        )

@@ -1,0 +1,150 @@
+"""A jitted function was traced and compiled again, when once would have done."""
+
+import inspect
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import jax
+
+from arrayscope.inspector.check import Check, Dispatch
+from arrayscope.inspector.watch.expressions import Expression, Form, is_array
+from arrayscope.links import Link
+
+_TOO_MANY = 3
+_LINK = Link("dispatch", {"view": "stopwatches"})
+
+
+@dataclass(frozen=True)
+class _Trace:
+    line: int
+    jaxpr: Any
+    function: Any
+    types: dict[str, Any]
+    statics: dict[str, Any]
+
+
+@dataclass
+class _History:
+    name: str = ""
+    calls: int = 0
+    traces: list[_Trace] = field(default_factory=list)
+    last_results: list[Any] = field(default_factory=list)
+
+
+class Retrace(Check):
+    kind = "retrace"
+
+    @cached_property
+    def _histories(self) -> dict[str, _History]:
+        """By where the function is defined, as a fresh copy of it is a common cause."""
+        return defaultdict(_History)
+
+    def dispatched(self, dispatch: Dispatch) -> None:
+        calls = self.session.expressions
+        if dispatch.name != "jit" or not calls or calls[-1].form is not Form.JITTED:
+            return
+        call, jaxpr = calls[-1], dispatch.params["jaxpr"]
+        if any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(call.arguments)):
+            return
+        info = jaxpr.jaxpr.debug_info
+        history = self._histories[info.func_src_info]
+        history.name, history.calls = dispatch.params["name"], history.calls + 1
+        if not any(trace.jaxpr is jaxpr for trace in history.traces):
+            names = [name or "an argument" for name in info.arg_names or ()]
+            types = dict(zip(names, jaxpr.in_avals[-len(names) :], strict=False))
+            function = getattr(call.function, "__wrapped__", call.function)
+            trace = _Trace(call.site.line, jaxpr, function, types, _statics(call, names))
+            self._compare(history, trace)
+            history.traces.append(trace)
+        history.last_results = [jax.typeof(out) for out in dispatch.outs]
+
+    def _compare(self, history: _History, new: _Trace) -> None:
+        """A weak type, or a dtype that the function itself changed, is a fault even once."""
+        for old in history.traces:
+            if old.function != new.function or old.types.keys() != new.types.keys():
+                continue
+            changed = [name for name in new.types if old.types[name] != new.types[name]]
+            pairs = [(old.types[name], new.types[name]) for name in changed]
+            if not pairs or any(a.shape != b.shape for a, b in pairs):
+                continue
+            fed_back = old.line == new.line and all(b in history.last_results for _, b in pairs)
+            if fed_back or all(a.dtype == b.dtype and a.weak_type != b.weak_type for a, b in pairs):
+                before, after = pairs[0]
+                self.report(
+                    new.line,
+                    f"`{history.name}` was compiled again because `{changed[0]}` changed from "
+                    f"{_type(before)} to {_type(after)}.",
+                    f"Give the first value its final dtype, as in `jnp.asarray(x, jnp.{after.dtype})`.",
+                    Link(
+                        "promotion",
+                        {"left": str(before.dtype), "right": str(after.dtype)}
+                        | {"left_kind": "weak" if before.weak_type else "array"},
+                    ),
+                )
+                return
+
+    def ended(self) -> None:
+        for history in self._histories.values():
+            if not history.traces or 2 * len(history.traces) <= history.calls:
+                continue
+            line, count = Counter(trace.line for trace in history.traces).most_common(1)[0]
+            traces = [trace for trace in history.traces if trace.line == line]
+            if count < _TOO_MANY:
+                traces = [t for t in history.traces if t.function == history.traces[-1].function]
+                if len(traces) < _TOO_MANY or len({str(t.statics) for t in traces}) < _TOO_MANY:
+                    continue
+            cause, fix = _cause(traces)
+            message = (
+                f"`{history.name}` was compiled {len(history.traces)} times in {history.calls} "
+                f"calls, because {cause}."
+            )
+            if cause:
+                self.report(traces[1].line, message, fix, _LINK)
+
+
+def _statics(call: Expression, traced: list[str]) -> dict[str, Any]:
+    try:
+        named = inspect.signature(call.function).bind(*call.args, **call.kwargs).arguments
+    except (TypeError, ValueError):
+        return {}
+    roots = {name.replace("[", ".").partition(".")[0] for name in traced}
+    return {
+        name: value for name, value in named.items() if name not in roots and not is_array(value)
+    }
+
+
+def _cause(traces: list[_Trace]) -> tuple[str, str]:
+    old, new = traces[:2]
+    for name, value in new.statics.items():
+        if old.function == new.function and old.statics.get(name) != value:
+            values = _series([_brief(trace.statics.get(name)) for trace in traces])
+            fix = f"Make `{name}` an ordinary argument, or pass the same value or object each time."
+            return f"the static argument `{name}` kept changing ({values})", fix
+    for name, aval in new.types.items():
+        if name in old.types and old.types[name].shape != aval.shape:
+            shapes = _series([str(t.types[name].shape) for t in traces if name in t.types])
+            fix = "Pad to one shape, or to a few, and mask out the padding."
+            return f"`{name}` kept changing shape ({shapes})", fix
+    if old.types.keys() != new.types.keys():
+        name = min(old.types.keys() ^ new.types.keys())
+        return f"the arguments kept changing structure (`{name}`)", "Pass one array of fixed shape."
+    if old.types == new.types:
+        fix = "Define and jit the function once, outside the loop, and pass in what changes."
+        return "each call jits a new function object, which has a cache of its own", fix
+    # Only the dtypes differ, which is how one compares them.
+    return "", ""
+
+
+def _series(texts: list[str]) -> str:
+    return ", ".join(texts[:3] + ["…"] * (len(texts) > 3))
+
+
+def _brief(value: Any) -> str:
+    plain = isinstance(value, int | float | str | tuple | None)
+    return repr(value)[:30] if plain else f"a new {type(value).__name__}"
+
+
+def _type(aval: Any) -> str:
+    return f"{'weak ' * aval.weak_type}{aval.dtype}"

@@ -1,0 +1,122 @@
+"""With x64 off, JAX made 32 bits of 64: on request, from NumPy, or before x64 was turned on."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import numpy as np
+
+from arrayscope.inspector import evidence
+from arrayscope.inspector.check import Check, Dispatch
+from arrayscope.inspector.numeric import arithmetic, dtypes
+from arrayscope.inspector.numeric.operations import CONVERT
+from arrayscope.inspector.numeric.values import Step, Suspect, Value, first, merged
+from arrayscope.inspector.watch.expressions import Expression
+from arrayscope.links import Link
+
+_TURN_ON = "Call `jax.config.update('jax_enable_x64', True)` before any array is made"
+
+
+@dataclass(eq=False)
+class _LostDigits(Suspect):
+    """Rounding NumPy's float64 is everyday; it matters where the data itself stops differing."""
+
+    def reaches(self, step: Step) -> bool:
+        if step.name in arithmetic.EXACT or step.name == CONVERT:
+            return step.out.wide is not None
+        carriers = [value for value in step.inputs if self in value.suspects]
+        differenced = step.name == "sub" and all(value.suspects for value in step.inputs)
+        if step.out.ruined and (differenced or step.name in ("eq", "ne", "lt", "le", "gt", "ge")):
+            self.faint = False
+        return step.out.harmed and not self.faint and bool(carriers)
+
+    def shows(self, value: Value) -> bool:
+        return (value.ruined and not self.faint) or merged(value)
+
+
+class X64Truncation(Check):
+    kind = "x64-truncation"
+    primitives = (CONVERT,)
+    _turned_on_at = 0
+    _request_reported = False
+
+    def evaluated(self, expression: Expression) -> None:
+        line, result = expression.site.line, expression.result
+        if expression.name == "update" and "jax_enable_x64" in map(str, expression.args[:1]):
+            self._turned_on_at = line
+        if not isinstance(result, jax.Array) or (asked := expression.requested_dtype) is None:
+            return
+        if jax.dtypes.canonicalize_dtype(asked) == result.dtype != asked:
+            # One setting is the cause, however many lines ask.
+            if not self._request_reported:
+                self.report(
+                    line,
+                    f"This asks for {asked}, but x64 is off, so the array is {result.dtype}.",
+                    f"{_TURN_ON}, or ask for {result.dtype}.",
+                    Link("promotion", {"left": str(asked), "right": str(asked)}),
+                )
+            self._request_reported = True
+            for symptom in ("cast-loses-integer", "int-wraparound", "overflow", "underflow"):
+                self.session.explained.add((symptom, line))
+
+    def step(self, step: Step) -> Suspect | None:
+        if step.host is None or not step.host.from_numpy or step.site.names_dtype:
+            return None
+        source, out = step.inputs[0].real, step.out
+        if jax.dtypes.canonicalize_dtype(source.dtype) != out.real.dtype or out.wide is None:
+            return None
+        changed = (out.stored != out.wide) & np.isfinite(out.wide)
+        whole = dtypes.is_int(source.dtype) or bool((source == np.floor(source)).all())
+        if not changed.any() or (source.size == 1 and not whole and not out.harmed):
+            return None
+        where = out.wrong if out.harmed else changed
+        before = evidence.number(first(source, where))
+        finding = self.finding(
+            step.site.line,
+            f"NumPy's {source.dtype} became {out.real.dtype} on its way into JAX, because x64 is "
+            f"off: {before} became {evidence.exact(first(out.stored, where))}"
+            f"{evidence.share(changed)}.",
+            f"{_TURN_ON}, or subtract an offset in NumPy so that the values fit.",
+            Link("promotion", {"left": str(source.dtype), "left_values": before, "right": "int8"})
+            if dtypes.is_int(source.dtype)
+            else evidence.precision_link(before, "float32"),
+        )
+        if dtypes.is_int(source.dtype) or out.broken or out.ruined:
+            self.session.report(finding)
+            return Suspect(finding)
+        return _LostDigits(finding, faint=True)
+
+    def dispatched(self, dispatch: Dispatch) -> None:
+        """Remembers which arrays got float32 by default, in case x64 is turned on later."""
+        floats = [value for value in dispatch.inputs if dtypes.is_float(value.real.dtype)]
+        if jax.config.jax_enable_x64:
+            for value in floats:
+                if self.kind in value.notes:
+                    self._too_late(value, dispatch)
+            return
+        made = [
+            value.notes.get(self.kind)
+            for value, arg in zip(dispatch.inputs, dispatch.args, strict=True)
+            if isinstance(arg, jax.Array) and dtypes.is_float(value.real.dtype)
+        ]
+        hosts: Any = dispatch.site.hosts
+        chosen = dispatch.site.names_dtype or any(h.array.dtype == np.float32 for h in hosts)
+        for value in dispatch.results:
+            if value.real.dtype == np.float32 and all(made) and not chosen:
+                value.notes[self.kind] = made[0] if made else dispatch.site.line
+
+    def _too_late(self, value: Value, dispatch: Dispatch) -> None:
+        lost = np.zeros((), bool) if value.wide is None else value.stored != value.wide
+        if not lost.any() and not (self._turned_on_at and dispatch.outs[0].dtype == np.float32):
+            return
+        message = f"This array was made as float32 before x64 was on, and line {dispatch.site.line}"
+        link = evidence.precision_link("0.1", "float32", view="late-x64")
+        if lost.any():
+            wanted, stored = evidence.exact(first(value.wide, lost)), first(value.real, lost)
+            message += f" cannot bring its digits back: {wanted} is {float(stored)!r}."
+            link = evidence.precision_link(wanted, "float32", view="late-x64")
+        else:
+            message += " still computes with it in float32."
+        if not self._request_reported:
+            self.report(value.notes[self.kind], message, f"{_TURN_ON}.", link)
+        self._request_reported = True

@@ -1,0 +1,1 @@
+"""Follows the numbers: repeats each JAX operation in NumPy, in wider precision."""

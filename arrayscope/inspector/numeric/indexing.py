@@ -1,0 +1,108 @@
+"""Works out which elements a gather, a scatter or a dynamic slice touches."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+READS = ("gather", "dynamic_slice")
+COMBINERS = {
+    "scatter-add": np.add,
+    "scatter-sub": np.subtract,
+    "scatter-mul": np.multiply,
+    "scatter-min": np.minimum,
+    "scatter-max": np.maximum,
+}
+WRITES = ("scatter", "dynamic_update_slice", *COMBINERS)
+
+
+@dataclass(frozen=True)
+class Stray:
+    """An index that lies outside its axis."""
+
+    index: int
+    axis_size: int
+    window: int
+
+
+@dataclass(frozen=True)
+class Access:
+    where: tuple[Any, ...]
+    """For each element read or written, its clamped place in the operand."""
+    outside: Any
+    """For each of them, whether its index was out of bounds."""
+    stray: Stray | None
+    clamps: bool
+
+
+def data_positions(name: str) -> tuple[int, ...]:
+    """Which arguments of an indexing primitive hold data. The others hold indices."""
+    if name in READS:
+        return (0,)
+    return (0, 1) if name == "dynamic_update_slice" else (0, 2)
+
+
+def locate(
+    name: str, params: Mapping[str, Any], arrays: Sequence[Any], out_shape: tuple[int, ...]
+) -> Access:
+    shape = arrays[0].shape
+    if name.startswith("dynamic"):
+        sizes = out_shape if name in READS else arrays[1].shape
+        return _window(shape, sizes, [int(start) for start in arrays[len(data_positions(name)) :]])
+    numbers, mode = params["dimension_numbers"], str(params["mode"])
+    if name == "gather":
+        touched, windows, mapped = out_shape, numbers.offset_dims, numbers.start_index_map
+        dropped, index_batch = numbers.collapsed_slice_dims, numbers.start_indices_batching_dims
+    else:
+        touched, windows = arrays[2].shape, numbers.update_window_dims
+        mapped, dropped = numbers.scatter_dims_to_operand_dims, numbers.inserted_window_dims
+        index_batch = numbers.scatter_indices_batching_dims
+    batch = numbers.operand_batching_dims
+    grid = np.indices(touched, sparse=True)
+    kept = [axis for axis in range(len(shape)) if axis not in (*dropped, *batch)]
+    points = [axis for axis in range(len(touched)) if axis not in windows]
+    offsets = {axis: grid[window] for axis, window in zip(kept, windows, strict=True)}
+    offsets |= {axis: grid[points[i]] for axis, i in zip(batch, index_batch, strict=True)}
+    where, outside, stray = [], np.zeros((), bool), None
+    for axis, size in enumerate(shape):
+        place = offsets.get(axis, 0)
+        if axis in mapped:
+            start = np.expand_dims(arrays[1][..., mapped.index(axis)].astype(np.int64), windows)
+            window = int(np.size(place))
+            off = (start < 0) | (start > size - window)
+            if stray is None and off.any():
+                stray = Stray(int(start[off].flat[0]), size, window)
+            outside = outside | off
+            place = place + np.clip(start, 0, size - window)
+        where.append(np.broadcast_to(place, touched))
+    clamps = "CLIP" in mode or (name == "gather" and "FILL" not in mode)
+    return Access(tuple(where), np.broadcast_to(outside, touched), stray, clamps)
+
+
+def _window(shape: tuple[int, ...], sizes: tuple[int, ...], starts: list[int]) -> Access:
+    where, stray = [], None
+    for size, window, start in zip(shape, sizes, starts, strict=True):
+        clamped = min(max(start, 0), size - window)
+        if clamped != start:
+            stray = stray or Stray(start, size, window)
+        where.append(slice(clamped, clamped + window))
+    return Access(tuple(where), np.broadcast_to(stray is not None, sizes), stray, clamps=True)
+
+
+def apply(name: str, params: Mapping[str, Any], access: Access, data: Sequence[Any]) -> Any:
+    """The result of an indexing primitive on `data`: the operand and, for a write, the update."""
+    if name in READS:
+        read = np.asarray(data[0][access.where])
+        if access.stray is None or access.clamps:
+            return read
+        return np.where(access.outside, np.asarray(params["fill_value"]).astype(read.dtype), read)
+    result, where, update = np.array(data[0]), access.where, data[1]
+    if access.stray is not None and not access.clamps:
+        inside = ~access.outside
+        where, update = tuple(place[inside] for place in where), update[inside]
+    if name in COMBINERS:
+        COMBINERS[name].at(result, where, update)
+    else:
+        result[where] = update
+    return result

@@ -1,0 +1,1 @@
+"""Sees what a script does, without changing what it computes."""

@@ -1,0 +1,43 @@
+"""The job that a worker runs."""
+
+import os
+import sys
+import threading
+import time
+
+import jax
+
+from arrayscope.inspector import budget
+from arrayscope.inspector.inspection import Inspection
+from arrayscope.inspector.watch.sites import current_line
+from arrayscope.runner.job import Emit, Json
+
+_GLANCE_SECONDS = 0.25
+_SNAPSHOT_SECONDS = 2.0
+
+
+def inspect(payload: Json, emit: Emit) -> Json:
+    """Emits the report so far now and then, in case the script never lets the job end."""
+    jax.config.update("jax_enable_x64", payload["x64"])
+    inspection, done = Inspection(payload["source"]), threading.Event()
+    watchdog = threading.Thread(target=_watch, args=(inspection, emit, done, threading.get_ident()))
+    watchdog.start()
+    try:
+        return inspection.run().to_json()
+    finally:
+        done.set()
+        watchdog.join()
+
+
+def _watch(inspection: Inspection, emit: Emit, done: threading.Event, script_thread: int) -> None:
+    last_snapshot = time.monotonic()
+    while not done.wait(_GLANCE_SECONDS):
+        if inspection.script_seconds > budget.SCRIPT_SECONDS and not inspection.session.is_looking:
+            line = current_line(sys._current_frames()[script_thread])
+            message = f"The script was still here at the time limit of {budget.SCRIPT_SECONDS:g} s."
+            emit({"report": inspection.stop(line, message).to_json(), "final": True})
+            # A compiled loop cannot be interrupted.
+            os._exit(0)
+        if time.monotonic() - last_snapshot > _SNAPSHOT_SECONDS:
+            emit({"report": inspection.report().to_json(), "final": False})
+            last_snapshot = time.monotonic()
