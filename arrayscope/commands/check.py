@@ -1,0 +1,145 @@
+"""Check an answer to an exercise."""
+
+import argparse
+import dataclasses
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from arrayscope import pasted
+from arrayscope.errors import UsageError
+from arrayscope.exercises.checker import check, refusal
+from arrayscope.exercises.exercise import Exercise
+from arrayscope.exercises.loading import load_catalog
+from arrayscope.exercises.verdict import CaseResult, Shown, Verdict
+
+_PRINTED_LINES = 10
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("exercise", metavar="EXERCISE", help="an id from `arrayscope list`")
+    parser.add_argument("file", metavar="FILE", help="the answer, or - for standard input")
+    parser.add_argument("--json", action="store_true", help="print the verdict as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    exercise = _find(arguments.exercise)
+    try:
+        verdict = check(exercise, pasted.decode(_read(arguments.file)))
+    except pasted.PasteError as error:
+        verdict = refusal(error)
+    if arguments.json:
+        print(json.dumps(_as_json(verdict), indent=2))
+    else:
+        print(_harmless("\n".join(_report(verdict))))
+    return 2 if verdict.checker_failed else int(not verdict.passed)
+
+
+def _find(id: str) -> Exercise:
+    catalog = load_catalog()
+    if id in catalog.exercises:
+        return catalog.exercises[id]
+    closest = catalog.closest(id)
+    advice = f"Did you mean {closest}?" if closest else "`arrayscope list` shows the ids."
+    raise UsageError("\n".join([f"There is no exercise {id!r}. {advice}", *catalog.problems]))
+
+
+def _read(file: str) -> bytes:
+    try:
+        with sys.stdin.buffer if file == "-" else Path(file).open("rb") as stream:
+            return stream.read(pasted.FILE_LIMIT_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"Cannot read {file}: {error.strerror}.") from None
+
+
+def _as_json(verdict: Verdict) -> dict[str, Any]:
+    compiled = verdict.compiled
+    return {
+        "status": verdict.status,
+        "message": " ".join(filter(None, [verdict.message, verdict.diagnosis, verdict.note])),
+        "diagnosis": verdict.diagnosis or None,
+        "line": verdict.error.line if verdict.error else None,
+        "checker_failed": verdict.checker_failed,
+        "printed": verdict.printed,
+        "cases": [_case_as_json(case) for case in verdict.cases if not case.generated],
+        "smallest": _case_as_json(verdict.smallest) if verdict.smallest else None,
+        "compiled": {"summary": compiled.summary, "kernels": compiled.kernels}
+        if compiled
+        else None,
+    }
+
+
+def _case_as_json(case: CaseResult) -> dict[str, Any]:
+    def described(values: tuple[Shown, ...]) -> list[dict[str, str]]:
+        return [{"name": each.label, "type": each.type, "text": each.text} for each in values]
+
+    return {
+        "name": case.name,
+        "setting": case.setting,
+        "passed": case.passed,
+        "problem": case.problem or None,
+        "input": described(case.inputs),
+        "expected": described(case.expected),
+        "got": described(case.got),
+        "measures": [dataclasses.asdict(measure) for measure in case.measures],
+        "printed": case.printed,
+        "link": case.link.path,
+    }
+
+
+def _report(verdict: Verdict) -> Iterator[str]:
+    yield f"{'not judged' if verdict.checker_failed else verdict.status}: {verdict.message}"
+    if verdict.error and verdict.error.source:
+        yield f"  {verdict.error.line} | {verdict.error.source}"
+    if verdict.diagnosis:
+        yield f"\nDiagnosis: {verdict.diagnosis}"
+    yield from _printed(verdict.printed)
+    if verdict.cases:
+        yield ""
+    for case in verdict.cases:
+        if not case.generated:
+            yield f"  {'pass' if case.passed else 'FAIL'}  {_title(case)}"
+            yield from _printed(case.printed)
+    if generated := [case.passed for case in verdict.cases if case.generated]:
+        mark = "pass" if all(generated) else "FAIL"
+        yield f"  {mark}  generated inputs: {sum(generated)} of {len(generated)} pass"
+    if verdict.smallest:
+        yield from _details(verdict.smallest)
+    if verdict.note or verdict.compiled:
+        yield ""
+    if verdict.note:
+        yield verdict.note
+    if verdict.compiled:
+        yield f"Compiled, and not graded: {verdict.compiled.summary}"
+
+
+def _title(case: CaseResult) -> str:
+    return f"{case.name} ({case.setting})" if case.setting else case.name
+
+
+def _details(case: CaseResult) -> Iterator[str]:
+    yield f"\nSmallest failing input found: {_title(case)}"
+    for heading, values in (("input", case.inputs), ("expected", case.expected), ("got", case.got)):
+        for value in values:
+            marked = heading != "input"
+            text = "".join(f"*{it}*" if differs and marked else it for it, differs in value.pieces)
+            start = f"  {heading:<9} {value.label}{': ' * bool(value.type)}{value.type} = "
+            yield start + text.replace("\n", "\n" + " " * len(start))
+    for measure in case.measures:
+        yield f"  {'measured':<9} {measure.name}: {measure.got} (required: {measure.required})"
+    yield f"  {'explore':<9} {case.link.path}"
+
+
+def _printed(text: str) -> Iterator[str]:
+    lines = text.splitlines()
+    for line in lines[:_PRINTED_LINES]:
+        yield f"        printed: {line}"
+    if len(lines) > _PRINTED_LINES:
+        yield f"        … and {len(lines) - _PRINTED_LINES} more lines"
+
+
+def _harmless(text: str) -> str:
+    """Without control characters, with which an answer could redraw the verdict above it."""
+    return "".join(each if each.isprintable() or each in "\n\t" else "?" for each in text)

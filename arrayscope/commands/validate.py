@@ -1,0 +1,43 @@
+"""Check a folder of your own exercises, and say how to fix them."""
+
+import argparse
+from pathlib import Path
+
+from arrayscope.errors import UsageError
+from arrayscope.exercises.exercise import MANIFEST
+from arrayscope.exercises.loading import find_exercise_folders
+from arrayscope.exercises.reference import UnavailableError
+from arrayscope.exercises.validation import validate
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "folder", metavar="FOLDER", type=Path, help="one exercise, or a folder of them"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    root: Path = arguments.folder
+    if not root.is_dir():
+        raise UsageError(f"{root} is not a folder.")
+    folders = find_exercise_folders(root)
+    if not folders:
+        raise UsageError(
+            f"{root} has no exercises. Give each one a folder that holds an {MANIFEST}; "
+            "docs/exercise-format.md describes the rest."
+        )
+    first_named: dict[str, Path] = {}
+    faulty = 0
+    for folder in folders:
+        try:
+            problems = validate(folder)
+        except UnavailableError as error:
+            raise UsageError(f"The checker failed on {folder.name}. {error}") from None
+        if (first := first_named.setdefault(folder.name, folder)) != folder:
+            problems.append(f"{folder} has the same id as {first}: rename one of the folders.")
+        print(f"{'FAIL' if problems else 'ok  '}  {folder.name}", flush=True)
+        for problem in problems:
+            print(f"      - {problem}")
+        faulty += bool(problems)
+    print(f"\n{len(folders) - faulty} of {len(folders)} ready.")
+    return int(faulty > 0)

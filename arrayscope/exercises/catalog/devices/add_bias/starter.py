@@ -1,0 +1,2 @@
+def add_bias(x, bias):
+    return x + bias

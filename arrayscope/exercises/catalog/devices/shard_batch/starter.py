@@ -1,0 +1,7 @@
+import jax
+import numpy as np
+
+
+def shard_batch(batch, mesh):
+    mask = np.ones(len(batch), bool)
+    return jax.device_put((batch, mask), jax.NamedSharding(mesh, jax.P("data")))

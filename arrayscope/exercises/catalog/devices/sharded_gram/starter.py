@@ -1,0 +1,2 @@
+def sharded_gram(x):
+    return x.T @ x

@@ -1,0 +1,16 @@
+from arrayscope.exercises.authoring import SimulatedDevice, measure
+
+
+def simulated(collect_losses, state, batches):
+    """On a simulated device."""
+    found_idle = []
+    with SimulatedDevice() as device:
+
+        def step(state, batch):
+            found_idle.append(device.unfinished == 0)
+            total = state + batch
+            return device.launch(total, seconds=1), device.launch(total + 0, seconds=0)
+
+        losses = collect_losses(step, state, batches)
+    measure("Times the device ran dry", sum(found_idle[1:]))
+    return losses

@@ -1,0 +1,17 @@
+import numpy as np
+
+from arrayscope.exercises.authoring import SimulatedDevice
+
+DISPATCH_SECONDS = 0.0001
+
+
+def simulated(honest_timer, compile_seconds, work_seconds):
+    """On a simulated device."""
+    one_off_costs = [compile_seconds]
+    with SimulatedDevice() as device:
+
+        def work():
+            device.spend(DISPATCH_SECONDS + (one_off_costs.pop() if one_off_costs else 0))
+            return device.launch(np.float32(1), work_seconds)
+
+        return honest_timer(work, device.clock)

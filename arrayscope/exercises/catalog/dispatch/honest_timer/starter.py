@@ -1,0 +1,4 @@
+def honest_timer(work, clock):
+    start = clock()
+    work()
+    return clock() - start

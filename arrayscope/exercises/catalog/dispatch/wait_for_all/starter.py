@@ -1,0 +1,2 @@
+def wait_for_all(results):
+    return results.block_until_ready()

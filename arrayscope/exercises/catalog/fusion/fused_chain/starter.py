@@ -1,0 +1,3 @@
+def fused_chain(x):
+    # Double, add one, square.
+    return x

@@ -1,0 +1,2 @@
+def replace_row(matrix, index, row):
+    return matrix.at[index].set(row)

@@ -1,0 +1,3 @@
+def replace_row(matrix, index, row):
+    matrix[index] = row
+    return matrix

@@ -1,0 +1,5 @@
+import jax.numpy as jnp
+
+
+def elapsed_seconds(timestamps):
+    return jnp.asarray((timestamps - timestamps[0]) / 1000, jnp.float32)

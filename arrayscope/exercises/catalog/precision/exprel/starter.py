@@ -1,0 +1,5 @@
+import jax.numpy as jnp
+
+
+def exprel(x):
+    return (jnp.exp(x) - 1) / x

@@ -1,0 +1,2 @@
+def average_pixels(a, b):
+    return (a + b) // 2

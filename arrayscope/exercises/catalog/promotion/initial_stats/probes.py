@@ -1,0 +1,24 @@
+import jax
+import jax.numpy as jnp
+
+from arrayscope.exercises.authoring import measure
+
+
+def three_updates(initial_stats, batch):
+    """Followed by three jitted updates."""
+    traces = []
+
+    @jax.jit
+    def update(stats, batch):
+        traces.append(None)
+        return {
+            "peak": jnp.maximum(stats["peak"], batch.max(axis=0)),
+            "total": stats["total"] + batch.sum(),
+        }
+
+    initial = stats = initial_stats(batch)
+    if isinstance(stats, dict) and stats.keys() == {"peak", "total"}:
+        for _ in range(3):
+            stats = update(stats, batch)
+        measure("Traces of update", len(traces))
+    return initial

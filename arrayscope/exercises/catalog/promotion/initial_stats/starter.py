@@ -1,0 +1,5 @@
+import jax.numpy as jnp
+
+
+def initial_stats(batch):
+    return {"peak": jnp.full(batch.shape[1], -jnp.inf), "total": jnp.asarray(0.0)}

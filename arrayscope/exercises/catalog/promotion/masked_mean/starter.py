@@ -1,0 +1,2 @@
+def masked_mean(values, mask):
+    return (values * mask).sum() / mask.sum()

@@ -1,0 +1,26 @@
+from arrayscope.exercises.authoring import Case, Link, array
+
+
+def fixed():
+    yield Case(array([8, -4, 2], "bfloat16"), 16, name="the example")
+    yield Case(array([1, 0, -300], "float16"), 8, name="float16")
+    yield Case(array([0.1, 2.5, 1e6]), 3, name="float32")
+
+
+def generated(rng):
+    for dtype in ("bfloat16", "bfloat16", "float32", "float32"):
+        yield Case(array(rng.normal(0, 20, (2, 5)), dtype), int(rng.integers(2, 200)))
+
+
+def link(scores, depth):
+    return Link(
+        "promotion",
+        {
+            "left": scores.dtype.name,
+            "left_values": str(scores.astype(float).ravel()[:3].tolist()),
+            "op": "div",
+            "right": "float64",
+            "right_kind": "numpy-scalar",
+            "right_values": repr(depth**0.5),
+        },
+    )

@@ -1,0 +1,194 @@
+"""Compares what an answer did on one case with what the solution did."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+
+from arrayscope.exercises import display
+from arrayscope.exercises.observations import Observation, Raised, Reading, SolvedCase
+from arrayscope.exercises.values import Array, Leaf, leaves
+from arrayscope.exercises.verdict import Measure
+
+VALUE_SYMPTOMS = ("values", "non-finite", "reordered")
+
+_HOST_NUMBERS = ("Python number", "NumPy scalar")
+# Room for another order of operations, and too little for a narrower dtype along the way.
+_DEFAULT_RTOL_IN_EPSILONS = {1: 1, 2: 4}
+_WIDE_RTOL_IN_EPSILONS = 100
+
+
+@dataclass(frozen=True)
+class Fault:
+    """One way in which a result is wrong. `symptom` is its kind, and `detail` its variety."""
+
+    symptom: str
+    detail: str
+    sentence: str
+
+
+@dataclass
+class Comparison:
+    faults: list[Fault] = field(default_factory=list)
+    """The most basic first."""
+    differing: dict[str, NDArray[np.bool_]] = field(default_factory=dict)
+    """For each leaf of the result that has the right shape, which elements are wrong."""
+    measures: list[Measure] = field(default_factory=list)
+
+    @property
+    def problem(self) -> str:
+        return self.faults[0].sentence if self.faults else ""
+
+    @property
+    def symptom(self) -> str:
+        return self.faults[0].symptom if self.faults else ""
+
+
+def compare(case: SolvedCase, seen: Observation) -> Comparison:
+    comparison = Comparison()
+    if seen.error or seen.value is None:
+        error = seen.error or Raised("no result", "There was no result.")
+        comparison.faults.append(Fault("error", _gist(error), display.headline(error)))
+        return comparison
+    assert case.expected.value is not None
+    expected, got = dict(leaves(case.expected.value, "result")), dict(leaves(seen.value, "result"))
+    if expected.keys() != got.keys():
+        wanted, found = display.outline(case.expected.value), display.outline(seen.value)
+        sentence = f"The result should be {wanted}, but it is {found}."
+        if wanted == found:
+            sentence = f"The result is {found}, but its parts are nested differently."
+        comparison.faults.append(Fault("structure", found, sentence))
+    else:
+        for path, leaf in expected.items():
+            comparison.faults.extend(_leaf_faults(case, path, leaf, got[path], comparison))
+    readings = {reading.name: reading.value for reading in seen.readings}
+    for required in case.expected.readings:
+        measure = _measure(required, readings.get(required.name, "not measured"))
+        comparison.measures.append(measure)
+        if not measure.passed:
+            sentence = f"{measure.name}: {measure.got}, but it should be {measure.required}."
+            comparison.faults.append(Fault(f"measure: {measure.name}", measure.got, sentence))
+    return comparison
+
+
+def same_values(case: SolvedCase, first: Observation, second: Observation) -> bool:
+    """Whether two results agree within the case's tolerance, whatever their types."""
+    if first.value is None or second.value is None:
+        return False
+    ours, theirs = dict(leaves(first.value, "")), dict(leaves(second.value, ""))
+    return ours.keys() == theirs.keys() and all(
+        _same_leaf(case, leaf, theirs[path]) for path, leaf in ours.items()
+    )
+
+
+def _same_leaf(case: SolvedCase, one: Leaf, other: Leaf) -> bool:
+    if not (isinstance(one, Array) and isinstance(other, Array)):
+        return one == other
+    if one.shape != other.shape or one.data is None or other.data is None:
+        return False
+    return not _differing(case, one.numpy(), other.numpy()).any()
+
+
+def _leaf_faults(
+    case: SolvedCase, path: str, expected: Leaf, got: Leaf, comparison: Comparison
+) -> Iterator[Fault]:
+    subject = "The result" if path == "result" else path
+
+    def fault(symptom: str, detail: object, should: str, actually: str) -> Fault:
+        return Fault(symptom, f"{path} {detail}", f"{subject} should {should}, but {actually}.")
+
+    if not (isinstance(expected, Array) and isinstance(got, Array)):
+        if expected != got:
+            found = display.outline(got)
+            yield fault("type", found, f"be {display.outline(expected)}", f"it is {found}")
+        return
+    is_number = expected.kind in _HOST_NUMBERS
+    if got.kind == "JAX array" if is_number else got.kind != expected.kind:
+        yield fault("type", got.kind, f"be a {expected.kind}", f"it is a {got.kind}")
+    if got.shape != expected.shape:
+        symptom = "reduced" if got.size < expected.size or not got.shape else "shape"
+        yield fault(symptom, got.shape, f"have shape {expected.shape}", f"it has {got.shape}")
+        return
+    if got.dtype != expected.dtype and not is_number:
+        yield fault("dtype", got.dtype, f"have dtype {expected.dtype}", f"it has {got.dtype}")
+    if expected.data is None or got.data is None:
+        yield fault("too large", "", "be small enough to compare", "it is not")
+        return
+    differing = comparison.differing[path] = _differing(case, expected.numpy(), got.numpy())
+    if differing.any():
+        yield _value_fault(case, subject, expected.numpy(), got.numpy(), differing)
+    if "weak_type" in case.compare and got.weak != expected.weak:
+        words = {True: "weakly typed", False: "strongly typed"}
+        yield fault("weak", got.weak, f"be {words[expected.weak]}", f"it is {words[got.weak]}")
+    if "placement" in case.compare and expected.placement and got.placement:
+        ours, theirs = expected.placement, got.placement
+        if (ours.blocks, ours.committed) != (theirs.blocks, theirs.committed):
+            wanted, found = display.placement(expected), display.placement(got)
+            found += " in another order" if wanted == found else ""
+            yield fault("placement", found, f"be {wanted}", f"it is {found}")
+
+
+def _value_fault(
+    case: SolvedCase, subject: str, expected: Any, got: Any, differing: NDArray[np.bool_]
+) -> Fault:
+    first = tuple(int(index) for index in np.argwhere(differing)[0])
+    contrast = f"is {display.number(got[first])}, but should be {display.number(expected[first])}"
+    if expected.size == 1:
+        sentence = f"{subject} {contrast}."
+    else:
+        count = int(differing.sum())
+        sentence = (
+            f"{subject} differs in {count} of {expected.size} elements: "
+            f"element {list(first)} {contrast}."
+        )
+    wide_expected, wide_got = _widened(expected), _widened(got)
+    if (np.isfinite(wide_expected) & ~np.isfinite(wide_got)).any():
+        return Fault("non-finite", "", sentence)
+    in_order = [array.ravel()[np.argsort(_widened(array), axis=None)] for array in (expected, got)]
+    if not _differing(case, *in_order).any():
+        return Fault("reordered", "", f"{subject} has the right values in the wrong order.")
+    return Fault("values", "", sentence)
+
+
+def _differing(case: SolvedCase, expected: Any, got: Any) -> NDArray[np.bool_]:
+    rtol = case.rtol
+    try:
+        epsilons = _DEFAULT_RTOL_IN_EPSILONS.get(expected.itemsize, _WIDE_RTOL_IN_EPSILONS)
+        default_rtol = epsilons * float(ml_dtypes.finfo(expected.dtype).eps)
+    except ValueError:
+        # As Python numbers, integers of any width compare exactly with anything.
+        return np.asarray(expected.astype(object) != got.astype(object), bool)
+    with np.errstate(all="ignore"):
+        close = np.isclose(
+            _widened(got),
+            _widened(expected),
+            rtol=default_rtol if rtol is None else rtol,
+            atol=case.atol,
+            equal_nan=True,
+        )
+    return np.asarray(~close)
+
+
+def _widened(array: Any) -> Any:
+    with np.errstate(all="ignore"):
+        return array.astype(np.complex128 if "complex" in array.dtype.name else np.float64)
+
+
+def _measure(required: Reading, got: bool | float | str) -> Measure:
+    if required.at_most is None:
+        wanted, passed = display.reading(required.value), got == required.value
+    else:
+        wanted = f"at most {display.reading(required.at_most)}"
+        passed = not isinstance(got, str) and got <= required.at_most
+    return Measure(required.name, wanted, display.reading(got), passed)
+
+
+def _gist(error: Raised) -> str:
+    """Tells one TypeError from another, whatever names and numbers are in their messages."""
+    if error.kind not in ("TypeError", "ValueError", "AttributeError", "RuntimeError"):
+        return error.kind
+    words = [word for word in error.message.split() if word.isalpha() and word.islower()]
+    return " ".join([error.kind, *words[:3]])

@@ -1,0 +1,68 @@
+"""Turns observations into the parts of a verdict that a learner sees."""
+
+from arrayscope import hlo
+from arrayscope.exercises import display
+from arrayscope.exercises.comparison import Comparison
+from arrayscope.exercises.observations import Lowered, Observation, Raised, SolvedCase
+from arrayscope.exercises.values import Array, leaves
+from arrayscope.exercises.verdict import CaseResult, CodeError, Compiled, Shown
+
+
+def code_error(error: Raised | None, source: str) -> CodeError | None:
+    if error is None:
+        return None
+    lines = source.split("\n")
+    if error.line is None or not 1 <= error.line <= len(lines):
+        return CodeError(error.message)
+    return CodeError(error.message, error.line, lines[error.line - 1].strip())
+
+
+def case_result(
+    case: SolvedCase, seen: Observation, comparison: Comparison, source: str
+) -> CaseResult:
+    marks, placed = comparison.differing, "placement" in case.compare
+    weak = "weak_type" in case.compare
+    return CaseResult(
+        name=case.name,
+        generated=case.generated,
+        setting=case.setting,
+        inputs=_inputs(case, comparison),
+        expected=display.show(case.expected.value, "result", marks, weak, placed),
+        got=display.show(seen.value, "result", marks, weak, placed),
+        measures=tuple(comparison.measures),
+        problem=comparison.problem,
+        printed=seen.printed,
+        error=code_error(seen.error, source),
+        link=case.link,
+    )
+
+
+def compiled(lowered: Lowered | None) -> Compiled | None:
+    if lowered is None:
+        return None
+    if lowered.error:
+        return Compiled(f"jax.jit cannot compile it. {display.headline(lowered.error)}")
+    try:
+        kernels = len(hlo.kernels(lowered.hlo))
+    except hlo.HloError:
+        return Compiled("Its compiled program could not be read.", None, lowered.jaxpr, lowered.hlo)
+    called = f"As written, a call dispatches {_count(lowered.dispatches, 'operation')}."
+    summary = f"{called} Under jax.jit it compiles to {_count(kernels, 'kernel')}."
+    return Compiled(summary, kernels, lowered.jaxpr, lowered.hlo)
+
+
+def _inputs(case: SolvedCase, comparison: Comparison) -> tuple[Shown, ...]:
+    # An argument shaped like the result is abridged at the same places, so that they line up.
+    marks = comparison.differing.get("result")
+    shown: list[Shown] = []
+    for label, arg in zip(case.labels, case.trial.args, strict=True):
+        placed = "placement" in case.compare or any(
+            isinstance(leaf, Array) and leaf.placement and leaf.placement.committed
+            for _, leaf in leaves(arg, label)
+        )
+        shown += display.show(arg, label, {} if marks is None else {label: marks}, placed=placed)
+    return tuple(shown)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

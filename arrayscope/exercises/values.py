@@ -1,0 +1,107 @@
+"""Arguments and results as plain data that can leave a worker. Needs no JAX."""
+
+import math
+from collections.abc import Iterator
+from typing import Annotated, Literal, TypeAlias
+
+import ml_dtypes  # noqa: F401  (teaches NumPy the names bfloat16, float8_e5m2, int4...)
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+ELEMENT_LIMIT = 100_000
+"""A larger array travels as its shape and dtype alone."""
+
+Text = Annotated[str, msgspec.Meta(max_length=2000)]
+_Length = Annotated[int, msgspec.Meta(ge=0, lt=2**62)]
+Shape = Annotated[tuple[_Length, ...], msgspec.Meta(max_length=32)]
+
+
+class Data(msgspec.Struct, frozen=True, tag_field="is"):
+    """Checked field by field on arrival, since a learner's worker can send anything."""
+
+
+class Device(Data, frozen=True):
+    id: int
+
+
+class Mesh(Data, frozen=True):
+    devices: tuple[int, ...]
+    shape: Shape
+    axis_names: tuple[Text, ...]
+    axis_types: tuple[Text, ...]
+
+
+class Placement(Data, frozen=True):
+    committed: bool
+    blocks: tuple[tuple[int, tuple[tuple[int, int], ...]], ...]
+    """For each device id, the start and stop of what it holds along each axis."""
+    mesh: Mesh | None = None
+    spec: tuple[Text | tuple[Text, ...] | None, ...] = ()
+
+
+class Array(Data, frozen=True):
+    kind: Literal["JAX array", "NumPy array", "NumPy scalar", "Python number"]
+    dtype: Text
+    shape: Shape
+    data: bytes | None
+    weak: bool = False
+    placement: Placement | None = None
+
+    def __post_init__(self) -> None:
+        if not is_numeric(self.dtype):
+            raise ValueError("not a numeric dtype")
+        if self.data is not None:
+            self.numpy()
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    def numpy(self) -> NDArray[np.generic]:
+        return np.frombuffer(self.data or b"", self.dtype).reshape(self.shape)
+
+
+class Constant(Data, frozen=True):
+    value: Text | None
+
+
+class Other(Data, frozen=True):
+    """Anything else. It can be shown and compared by its text, but not passed as an argument."""
+
+    type: Text
+    text: Text
+
+
+class Tree(Data, frozen=True):
+    kind: Literal["list", "tuple", "dict"]
+    items: tuple[tuple[Text | int, "Value"], ...]
+
+
+Leaf: TypeAlias = Array | Constant | Device | Mesh | Other
+Value: TypeAlias = Leaf | Tree
+
+_NUMERIC = frozenset(
+    scalar_type.__name__
+    for module in (np, ml_dtypes)
+    for scalar_type in vars(module).values()
+    if isinstance(scalar_type, type)
+    and issubclass(scalar_type, np.generic)
+    and (scalar_type.__name__ == "bool" or any(map(str.isdigit, scalar_type.__name__)))
+    and not issubclass(scalar_type, np.datetime64 | np.timedelta64)
+)
+
+
+def is_numeric(dtype: str) -> bool:
+    return dtype in _NUMERIC
+
+
+def leaves(value: Value, path: str) -> Iterator[tuple[str, Leaf]]:
+    """Each leaf with the expression that reaches it, such as `result['mean']`."""
+    if not isinstance(value, Tree):
+        yield path, value
+    elif not value.items:
+        yield path, Other("empty container", "{}" if value.kind == "dict" else "[]")
+    else:
+        for key, item in value.items:
+            yield from leaves(item, f"{path}[{key!r}]")

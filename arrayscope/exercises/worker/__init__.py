@@ -1,0 +1,1 @@
+"""The parts of the checker that import JAX and run code. Only workers import them."""

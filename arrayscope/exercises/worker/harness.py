@@ -1,0 +1,149 @@
+"""Runs one answer on some trials and reports what it saw. It never judges."""
+
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from typing import Any, TextIO
+
+import jax
+import msgspec
+
+import arrayscope.exercises.authoring  # noqa: F401  (for probes.py, ahead of confinement)
+from arrayscope.exercises.observations import (
+    NO_RETURN,
+    OUT_OF_MEMORY,
+    WRONG_ARGUMENTS,
+    Event,
+    Loaded,
+    Lowered,
+    Observation,
+    Request,
+    Trial,
+)
+from arrayscope.exercises.worker import probes, program
+from arrayscope.exercises.worker.codec import decode, encode, printable
+from arrayscope.exercises.worker.config_watch import watch_config
+from arrayscope.exercises.worker.probes import Function
+from arrayscope.runner.job import OUTPUT_LIMIT_BYTES, Emit, Json
+
+
+def run_submission(payload: Json, emit: Emit) -> None:
+    """Emits as it goes, so that the cases before an endless loop or a crash are not lost."""
+    for event in observe(msgspec.convert(payload, Request)):
+        emit(msgspec.to_builtins(event))
+
+
+def observe(request: Request) -> Iterator[Event]:
+    known_probes = probes.load_probes(request.probes)
+    local_values: dict[str, set[Any]] = {
+        "jax_enable_x64": {trial.x64 for trial in request.trials},
+        "jax_numpy_dtype_promotion": {_promotion(trial) for trial in request.trials},
+    }
+    with watch_config(local_values) as changes:
+        error = None
+        with _capture() as printed:
+            try:
+                function = program.load_function(request.source, request.function)
+            except BaseException as raised:
+                error = program.describe(raised)
+        yield Loaded(printed.text, error, next(iter(changes), None))
+        if error:
+            return
+        answer = _guarded(function, request)
+        for trial in request.trials:
+            changes.clear()
+            seen = _try(answer, trial, known_probes[trial.probe] if trial.probe else None)
+            yield msgspec.structs.replace(seen, config_change=next(iter(changes), None))
+            if seen.error and seen.error.kind in (OUT_OF_MEMORY, WRONG_ARGUMENTS, "SystemExit"):
+                return
+        if request.lower:
+            yield _lower(function, request.trials[0])
+
+
+def _guarded(function: Function, request: Request) -> Function:
+    """Names the two slips that would otherwise surface as a puzzling error in a probe."""
+
+    def answer(*args: Any, **keywords: Any) -> Any:
+        try:
+            result = function(*args, **keywords)
+        except (TypeError, ValueError):
+            program.check_arguments(function, request.function, request.parameters)
+            raise
+        if result is None:
+            message = f"`{request.function}` returned None. Is its `return` statement missing?"
+            raise program.AnswerError(NO_RETURN, message, program.definition_line(function))
+        return result
+
+    return answer
+
+
+def _try(answer: Function, trial: Trial, probe: Function | None) -> Observation:
+    value = error = None
+    probes.readings.clear()
+    with _settings(trial), _capture() as printed:
+        args = [decode(arg) for arg in trial.args]
+        try:
+            value = encode(probe(answer, *args) if probe else answer(*args))
+            jax.effects_barrier()  # Lets jax.debug.print finish within its own case.
+        except BaseException as raised:
+            error = program.describe(raised)
+    return Observation(printed.text, error, value=value, readings=tuple(probes.readings))
+
+
+def _lower(function: Function, trial: Trial) -> Lowered:
+    with _settings(trial), _capture(echo=False):
+        try:
+            traced = jax.jit(lambda *args: function(*args)).trace(*map(decode, trial.args))
+            texts = str(traced.jaxpr), traced.lower().compile().as_text() or ""
+            jaxpr, hlo = (printable(text, OUTPUT_LIMIT_BYTES) for text in texts)
+            return Lowered(len(traced.jaxpr.eqns), jaxpr, hlo)
+        except BaseException as raised:
+            return Lowered(error=program.describe(raised))
+
+
+def _promotion(trial: Trial) -> str:
+    return "strict" if trial.strict else "standard"
+
+
+@contextmanager
+def _settings(trial: Trial) -> Iterator[None]:
+    with jax.enable_x64(trial.x64), jax.numpy_dtype_promotion(_promotion(trial)):
+        yield
+
+
+class _Capture(io.TextIOBase):
+    """Keeps what is printed, and passes it on to the runner, which enforces the limit."""
+
+    encoding = "utf-8"
+
+    def __init__(self, stream: TextIO | None) -> None:
+        self._stream = stream
+        self._kept = io.StringIO()
+
+    def write(self, text: str) -> int:
+        if self._kept.tell() < OUTPUT_LIMIT_BYTES:
+            self._kept.write(text[:OUTPUT_LIMIT_BYTES])
+        if self._stream:
+            self._stream.write(text)
+        return len(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def fileno(self) -> int:
+        return 2
+
+    def reconfigure(self, **_options: Any) -> None:
+        """Scripts written on Windows often start with this."""
+
+    @property
+    def text(self) -> str:
+        return printable(self._kept.getvalue(), OUTPUT_LIMIT_BYTES)
+
+
+@contextmanager
+def _capture(echo: bool = True) -> Iterator[_Capture]:
+    capture: Any = _Capture(sys.stderr if echo else None)
+    with redirect_stdout(capture), redirect_stderr(capture):
+        yield capture

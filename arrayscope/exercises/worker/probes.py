@@ -1,0 +1,51 @@
+"""Probes call an answer in a particular way, and may take readings while they do."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+
+from arrayscope.exercises.observations import Reading
+from arrayscope.exercises.worker.program import load_module
+
+Function = Callable[..., Any]
+
+readings: list[Reading] = []
+"""What the probe that is running has measured."""
+
+
+def measure(name: str, value: bool | float | str, *, at_most: float | None = None) -> None:
+    """Records a reading that must equal the solution's, or else be no more than `at_most`."""
+    plain = value if isinstance(value, str) else np.asarray(value).item()
+    readings.append(Reading(name, plain, at_most))
+
+
+def load_probes(source: str) -> dict[str, Function]:
+    """The built-in probes, and the public functions of an exercise's probes.py."""
+    own = {
+        name: value
+        for name, value in vars(load_module("probes", "probes.py", source)).items()
+        if getattr(value, "__module__", None) == "probes" and not name.startswith("_")
+    }
+    return {"jit": _jit, "vmap": _vmap, "grad": _grad, **own}
+
+
+def _jit(function: Function, *args: Any) -> Any:
+    """Under jax.jit."""
+    static = [position for position, arg in enumerate(args) if not _holds_arrays(arg)]
+    return jax.jit(function, static_argnums=static)(*args)
+
+
+def _vmap(function: Function, *args: Any) -> Any:
+    """Under jax.vmap, over the first axis."""
+    return jax.vmap(function, [0 if _holds_arrays(arg) else None for arg in args])(*args)
+
+
+def _grad(function: Function, *args: Any) -> Any:
+    """The gradient of the result's sum, by jax.grad."""
+    return jax.grad(lambda *inputs: function(*inputs).sum())(*args)
+
+
+def _holds_arrays(arg: Any) -> bool:
+    return any(isinstance(leaf, jax.Array | np.ndarray) for leaf in jax.tree.leaves(arg))
