@@ -26,6 +26,9 @@ MIN_ROUNDS = 5
 MAX_ROUNDS = 25
 TURN_SECONDS = 0.002
 """A quicker call is repeated for this long and averaged, as `timeit` would."""
+_MIN_REPEATS = 3
+"""Whether a call gets recycled or fresh memory is luck, so single calls are erratic."""
+_LONG_CALL_SECONDS = 0.03
 SMALLEST_REAL_RATIO = 1.15
 """Two processes that run the same code can differ by this much, however steady each one is."""
 _MANY_SAMPLES = 15
@@ -130,7 +133,7 @@ class Watch:
             per_core = psutil.cpu_times(percpu=True)
         except (OSError, psutil.Error):
             return None
-        used = sum(
+        used: float = sum(
             getattr(times, kind, 0.0)
             for core, times in enumerate(per_core)
             if core in self._cores
@@ -162,7 +165,7 @@ def interleave(
             if finished >= min_rounds and time.perf_counter() > deadline:
                 break
             for name, call in variants.items():
-                took, faulted = _turn(call, seconds / MAX_ROUNDS)
+                took, faulted = _turn(call, min(samples[name], default=None))
                 samples[name].append(took)
                 faults[name].append(faulted)
     return {name: Timing.of(samples[name], float(np.median(faults[name]))) for name in variants}
@@ -180,14 +183,22 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _turn(call: Callable[[], object], long_call: float) -> tuple[float, float]:
+def turn_seconds(call_seconds: float) -> float:
+    """About how long a variant's turn lasts."""
+    if call_seconds > _LONG_CALL_SECONDS:
+        return call_seconds
+    return call_seconds + max(TURN_SECONDS, _MIN_REPEATS * call_seconds)
+
+
+def _turn(call: Callable[[], object], quickest: float | None) -> tuple[float, float]:
     """Seconds and page faults a call."""
     # The first call finds the caches and the heap as the previous variant left them. It only
     # counts when it is so long that this hardly matters.
     took, faults = _repeat(call, 1)
-    if took > max(long_call, TURN_SECONDS):
+    quickest = quickest or took
+    if quickest > _LONG_CALL_SECONDS:
         return took, faults
-    return _repeat(call, math.ceil(TURN_SECONDS / max(took, 1e-6)))
+    return _repeat(call, max(math.ceil(TURN_SECONDS / max(quickest, 1e-6)), _MIN_REPEATS))
 
 
 def _repeat(call: Callable[[], object], count: int) -> tuple[float, float]:

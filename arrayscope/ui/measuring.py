@@ -77,6 +77,10 @@ def progress_of(measurement: Measurement) -> Progress:
 def status(progress: Progress, conditions: Sequence[Conditions], *, again: bool = True) -> None:
     """Says what is happening, or where and when the timings were taken. Keeps the job alive."""
     outcome, measurement = progress.outcome, progress.measurement
+
+    def measure_again() -> None:
+        start(measurement.ticket.job, measurement.key, again=True)
+
     if outcome and outcome.status is not Status.OK:
         stopped = outcome.status is Status.CANCELLED
         layout.notice("The measurement was stopped when you left." if stopped else outcome.message)
@@ -89,7 +93,7 @@ def status(progress: Progress, conditions: Sequence[Conditions], *, again: bool 
                 "Measure again",
                 icon=":material/refresh:",
                 width="stretch",
-                on_click=lambda: start(measurement.ticket.job, measurement.key, again=True),
+                on_click=measure_again,
             )
     if conditions:
         words.caption(_taken(conditions[-1]) + _company(conditions))
@@ -105,7 +109,10 @@ def _poll(drawn: Progress) -> None:
         st.rerun()
     place = drawn.measurement.ticket.place
     text = f"Number {place} in the queue" if place else "Measuring"
-    st.button(f"{text}…", icon="spinner", disabled=True, key="measuring", width="stretch")
+    # A spinner would keep the browser painting, on the machine that is being timed.
+    st.button(
+        f"{text}…", icon=":material/hourglass_top:", disabled=True, key="measuring", width="stretch"
+    )
 
 
 def _taken(conditions: Conditions) -> str:

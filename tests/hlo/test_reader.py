@@ -8,12 +8,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from arrayscope import hlo
-
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 
 
 def chain(x):
@@ -108,7 +106,6 @@ def test_a_computation_that_calls_itself_is_refused():
         hlo.kernels(text)
 
 
-@seeded
 @given(
     sizes=st.lists(st.integers(1, 5), min_size=1, max_size=6),
     dimensions=st.lists(st.integers(0, 99), max_size=3),
@@ -135,7 +132,6 @@ def test_a_generated_pipeline_is_read_back(sizes, dimensions, comment):
     assert [op.inputs for op in operations[1:]] == [(op.name,) for op in operations[:-1]]
 
 
-@seeded
 @given(st.data())
 def test_damaged_text_is_refused_or_read_as_a_consistent_graph(data):
     lines = compiled_text(looping).split("\n")
@@ -155,7 +151,6 @@ def test_damaged_text_is_refused_or_read_as_a_consistent_graph(data):
         assert known >= set(read.results)
 
 
-@seeded
 @given(st.text())
 def test_other_text_is_refused(text):
     with pytest.raises(hlo.HloError):

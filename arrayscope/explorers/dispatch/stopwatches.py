@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import jax
 import msgspec
 
-from arrayscope.explorers.dispatch.work import SIDES, matrix
+from arrayscope.explorers.dispatch.work import SIDES, is_ready, matrix
 from arrayscope.explorers.stopwatch import (
     MAX_ROUNDS,
     MIN_ROUNDS,
@@ -87,7 +87,7 @@ def _usually_ready(product: _Product, x: jax.Array) -> bool:
     ready = []
     for _ in range(MAX_ROUNDS):
         y = product(x)
-        ready.append(y.is_ready())
+        ready.append(is_ready(y))
         y.block_until_ready()
     return statistics.mode(ready)
 

@@ -10,7 +10,7 @@ import jax
 import msgspec
 import numpy as np
 
-from arrayscope.explorers.dispatch.work import matrix
+from arrayscope.explorers.dispatch.work import is_ready, matrix
 from arrayscope.explorers.stopwatch import Conditions, Timing, Watch, collector_paused
 from arrayscope.runner.job import TIMING, Emit, Job, Json
 
@@ -98,7 +98,7 @@ def _run(x: jax.Array, queued: int, wait: Wait, observer: ThreadPoolExecutor) ->
     start = time.perf_counter()
     for _ in range(queued):
         y = y @ x
-        was_ready.append(y.is_ready())
+        was_ready.append(is_ready(y))
         returned.append(time.perf_counter())
         results.append(y)
     # A second thread notes the earlier results while this one is stuck waiting for the last.

@@ -28,6 +28,8 @@ class Agreement:
 
     compared: Count
     different: Count
+    largest: str = ""
+    """The largest difference. It may be inf, which JSON cannot hold."""
     eager: str = ""
     """The element that differs most, as each mode computed it."""
     jit: str = ""
@@ -159,7 +161,7 @@ def _compare(eager: Any, compiled: Any) -> Agreement:
                 gaps = np.nan_to_num(abs(left.astype(complex) - right.astype(complex)), nan=np.inf)
             at = gaps.argmax()
             worst = max(worst, (float(gaps[at]), str(left[at]), str(right[at])))
-    return Agreement(compared, different, *worst[1:])
+    return Agreement(compared, different, f"{worst[0]:.2g}" if different else "", *worst[1:])
 
 
 def _values(leaf: Any) -> np.ndarray[Any, Any]:

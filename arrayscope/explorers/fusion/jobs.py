@@ -50,8 +50,9 @@ def read(events: Sequence[Json]) -> Report:
     report = Report()
     for event in events[:_MAX_EVENTS]:
         try:
-            part = msgspec.convert(event, Report)
-        except (msgspec.ValidationError, RecursionError, UnicodeError):
+            # Encoding it again refuses text that cannot be sent to a browser.
+            part = msgspec.json.decode(msgspec.json.encode(event), type=Report)
+        except (msgspec.MsgspecError, RecursionError, ValueError):
             return replace(report, failure=Failure("The code garbled the measurement's report."))
         report = Report(
             part.evidence or report.evidence,

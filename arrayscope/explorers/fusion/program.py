@@ -50,7 +50,7 @@ class Call:
             filled = list(leaves)
             for place, array in zip(places, given, strict=True):
                 filled[place] = array
-            positional, keywords = tree.unflatten(filled)
+            positional, keywords = jax.tree.unflatten(tree, filled)
             return function(*positional, **keywords)
 
         with_arrays.__name__ = getattr(function, "__name__", "function")

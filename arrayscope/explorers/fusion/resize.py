@@ -23,7 +23,7 @@ def resizable(example: Call, filename: str, notes: Sequence[str]) -> Program:
 
     def length_for(elements: int) -> int:
         """The length at which the largest of the growing arrays has about so many elements."""
-        lengths = []
+        lengths: list[float] = []
         for position, shape in enumerate(_shapes(example, axes, 1)):
             if growing := sum(argument == position for argument, _ in axes):
                 lengths.append((elements / max(math.prod(shape), 1)) ** (1 / growing))

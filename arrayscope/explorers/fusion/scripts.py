@@ -1,5 +1,7 @@
 """Stand-alone scripts that reproduce what the Fusion page shows."""
 
+import json
+
 from arrayscope.explorers.fusion import builtin
 from arrayscope.explorers.fusion.program import EVIDENCE_ELEMENTS
 from arrayscope.explorers.fusion.sweep import NO_FUSION
@@ -25,7 +27,7 @@ def timing(name: str, length: int, elements: int) -> str:
 args = arguments({elements})
 variants = {{
     "eager": {function},
-    "jit, no fusion": jax.jit({function}, compiler_options={NO_FUSION}),
+    "jit, no fusion": jax.jit({function}, compiler_options={json.dumps(NO_FUSION)}),
     "jit": jax.jit({function}),
 }}
 for name, f in variants.items():

@@ -20,15 +20,18 @@ from arrayscope.explorers.stopwatch import (
     Watch,
     blocked,
     interleave,
+    turn_seconds,
 )
 
 NO_FUSION = {"xla_disable_hlo_passes": "fusion"}
 VARIANTS = ("eager", "unfused", "fused", "floor")
-SECONDS_PER_SIZE = 0.5
+SECONDS_PER_SIZE = 0.7
 ARRAY_BUDGET_BYTES = 680 * 1024**2
 """With what JAX itself needs, a sweep stays under 1 GiB."""
+_QUICK_SECONDS = 0.01
 _TOO_LARGE = "could need more than 1 GiB"
 _SECOND_TRIES = 3
+"""The first sizes are measured again if the machine was busy."""
 
 Seconds = Annotated[float, Meta(ge=0, le=1e6)]
 
@@ -55,7 +58,6 @@ def sweep(program: Program, deadline: float, report: Callable[[Point], None]) ->
     Returns why it stopped early, or "".
     """
     costs: list[_Cost] = []
-    second_tries = _SECOND_TRIES
     for size in program.sizes:
         if reason := _reason_to_stop(costs, deadline):
             return reason
@@ -70,22 +72,25 @@ def sweep(program: Program, deadline: float, report: Callable[[Point], None]) ->
             return _stopped(costs[-1], _TOO_LARGE)
         preparing = time.perf_counter() - started
         point = prepared.measure()
-        # Often it was only the browser drawing the page, and that is over by now.
-        if point.conditions.busy and point.eager.samples > MIN_ROUNDS and second_tries:
-            second_tries -= 1
+        # Often it was only the browser loading the page, and that is over by now.
+        if (
+            point.conditions.busy
+            and len(costs) < _SECOND_TRIES
+            and point.eager.median < _QUICK_SECONDS
+        ):
             point = min(point, prepared.measure(), key=lambda p: p.conditions.other_load or 0.0)
         report(point)
-        a_round = sum(getattr(point, variant).median for variant in VARIANTS)
-        costs.append(_Cost(call.elements, preparing, a_round, prepared.array_bytes))
+        times = tuple(getattr(point, variant).low for variant in VARIANTS)
+        costs.append(_Cost(call.elements, preparing, times, prepared.array_bytes))
         del call, prepared
-    return ""
+    return "" if costs else "The arguments are empty, so there is nothing to time."
 
 
 @dataclass(frozen=True)
 class _Cost:
     elements: int
     preparing: float
-    a_round: float
+    call_seconds: tuple[float, ...]
     array_bytes: int
 
 
@@ -158,9 +163,11 @@ def _reason_to_stop(costs: list[_Cost], deadline: float) -> str:
         1.1 * ARRAY_BUDGET_BYTES
     ):
         return _stopped(last, _TOO_LARGE)
-    # A matmul's time grows faster than its size, but a jump past that is a cache running out.
-    a_round = last.a_round * min(max(growth, last.a_round / before.a_round), growth**1.5)
-    needed = 2 * last.preparing + max(SECONDS_PER_SIZE + 2 * a_round, (MIN_ROUNDS + 1) * a_round)
+    turns = 0.0
+    for now, earlier in zip(last.call_seconds, before.call_seconds, strict=True):
+        # A matmul's time grows faster than its size, but a jump past that is a cache running out.
+        turns += turn_seconds(now * min(max(growth, now / earlier), growth**1.5))
+    needed = 2 * last.preparing + max(SECONDS_PER_SIZE + turns, (MIN_ROUNDS + 1) * turns)
     if time.perf_counter() + needed > deadline:
         return _stopped(last, "would take too long")
     return ""

@@ -16,7 +16,7 @@ from arrayscope.ui.figures.fusion.listing import Listing
 _CSS = Path(__file__).with_name("dataflow.css").read_text(encoding="utf-8")
 MAX_ROWS = 64
 _ROW = 1.45
-_BOX_PADDING = 0.3
+_BOX_PADDING = 0.28
 _SPINE = 1.1
 """From a row's left edge to the arrows between neighbours."""
 _LANE = 0.45
@@ -39,7 +39,8 @@ def draw(evidence: Evidence, source: str, room: float) -> tuple[str, str]:
     spans = (op.span for each in schedules for _, op, _ in _operations(each) if op.span)
     listing = Listing(source, spans)
     rows = max(len(list(_operations(schedule))) for schedule in schedules)
-    gap = min(max(room / max(rows, 1) - _ROW, 0.6), 2.2)
+    gap = min(max(room / max(rows, 1) - _ROW, 0.65), 2.2)
+    zoom = min(max(room / (max(rows, 1) * (_ROW + gap)), 1.0), 1.25)
     largest = max(
         (hlo.shape_bytes(s) for each in schedules for *_, s in _operations(each)), default=0
     )
@@ -61,7 +62,7 @@ def draw(evidence: Evidence, source: str, room: float) -> tuple[str, str]:
         + column("fused", "jit", kernels, evidence.compiled, evidence.compiled_bytes)
         + "</div></div>"
     )
-    return markup, _CSS + listing.css()
+    return markup, f"{_CSS}{listing.css()}.diagram,.source{{zoom:{zoom:.2f}}}"
 
 
 _LEGEND = (
@@ -87,13 +88,14 @@ def _operations(schedule: hlo.Schedule) -> Iterator[tuple[int | None, hlo.Operat
 
 def _diagram(schedule: hlo.Schedule, mode: str, gap: float, listing: Listing, largest: int) -> str:
     padding = _BOX_PADDING if mode == "fused" else 0.0
+    inner_gap = gap if gap > 1 else 0.5
     rows: list[_Row] = []
     for kernel, operation, stored in _operations(schedule):
         top = rows[-1].top + _ROW if rows else 0.0
         if rows and kernel is None:
             top += 0.25
         elif rows:
-            top += gap * 0.7 if kernel == rows[-1].kernel else max(gap, 2 * padding + 0.4)
+            top += inner_gap if kernel == rows[-1].kernel else max(gap, 2 * padding + 0.55)
         rows.append(_Row(operation, top, kernel, stored))
     height = (rows[-1].top if rows else 0) + _ROW + padding + 0.1
     arrows, lanes = _arrows(rows, padding)

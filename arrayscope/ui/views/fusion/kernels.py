@@ -44,11 +44,11 @@ def diagrams(found: Evidence, source: str, *, with_headline: bool = False) -> No
         kernels = units.counted(len(found.compiled.kernels), "kernel")
         fewer = len(found.compiled.kernels) < len(found.eager.kernels)
         layout.headline(
-            f"{dispatches} eagerly, {kernels} under jit",
+            f"{dispatches} → {kernels} under jit",
             f"{_traffic(found)} {_agreement(found.agreement)}",
             tone="neutral" if fewer else "surprise",
         )
-    markup, css = dataflow.draw(found, source, room=16 if layout.presenting() else 21)
+    markup, css = dataflow.draw(found, source, room=17 if layout.presenting() else 23)
     picture(markup, key="fusion-dataflow", css=css)
 
 
@@ -60,14 +60,15 @@ def _traffic(found: Evidence) -> str:
         for moved in (found.eager_bytes, found.compiled_bytes)
     )
     if eager == fused:
-        return f"Both move {eager} bytes an element."
-    return f"Bytes moved an element: {eager} eagerly, {fused} under jit."
+        return f"Both move {eager} bytes per element."
+    return f"Bytes moved per element: {eager} eagerly, {fused} under jit."
 
 
 def _agreement(agreement: Agreement) -> str:
     if not agreement.different:
         return "The values are identical."
-    return f"{agreement.different:,} of {agreement.compared:,} values differ."
+    share = f"{agreement.different:,} of {agreement.compared:,}"
+    return f"{share} values differ, by at most {agreement.largest[:12]}."
 
 
 def _why(found: Evidence, name: str) -> str:

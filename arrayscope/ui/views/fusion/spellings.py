@@ -13,7 +13,7 @@ def draw() -> None:
     alike = all(spelling.same_program for spelling in spellings)
     with layout.answer("headline"):
         layout.headline(
-            "All three compile to the same program" if alike else "They compile differently",
+            "All three compile to one program" if alike else "They compile differently",
             "For float32 x, comparing the optimised HLO without its names and source positions.",
             tone="good" if alike else "surprise",
         )
@@ -26,7 +26,7 @@ def draw() -> None:
             ("Compiles to", *(units.counted(each.kernels, "kernel") for each in spellings)),
             (f"`{_listed(evidence.SAMPLE)}` gives", *(f"`{_listed(s.sample)}`" for s in spellings)),
             *(
-                (f"`{given}` in gives", *(f"`{dict(each.dtypes)[given]}`" for each in spellings))
+                (f"`{given}` x gives", *(f"`{dict(each.dtypes)[given]}`" for each in spellings))
                 for given, _ in spellings[0].dtypes
             ),
         ]

@@ -68,7 +68,7 @@ def _own() -> Subject | None:
     edit = last_submitted(_EDITOR, state.get(CODE) or builtin.starter())
     if edit.submitted and not refusal:
         st.session_state["fusion-run"] = _start(edit.text)
-        state.put(CODE, edit.text)
+        state.put(CODE, edit.text or state.get(CODE))
     # Only a run that this visitor asked for is shown: code that came in a link just waits.
     run: _Run | None = st.session_state.get("fusion-run")
     if run is None or run.typed != edit.text:

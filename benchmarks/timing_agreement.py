@@ -1,0 +1,93 @@
+"""Holds the times that the Fusion and Dispatch pages report against a plain `timeit` script."""
+
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from arrayscope import runner, units
+from arrayscope.explorers.dispatch import stopwatches, timeline
+from arrayscope.explorers.fusion import builtin, jobs
+from arrayscope.explorers.stopwatch import Timing
+from arrayscope.runner.job import Job, Json, Status
+
+TOLERANCE = 0.2
+_BASELINE = Path(__file__).with_name("timing_baseline.py")
+_CHAIN = (
+    (2**6, ("eager", "fused")),
+    (2**16, ("eager", "fused")),
+    (2**22, ("eager", "unfused", "fused")),
+    (2**24, ("eager", "unfused", "fused", "floor")),
+)
+_PRODUCT = ((16, "first_call"), (2000, "unblocked"), (2000, "first_call"), (2000, "honest"))
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """All times are in seconds. `low` and `high` are the spread that the page shows."""
+
+    label: str
+    median: float
+    low: float
+    high: float
+    independent: float
+    busy: bool
+    """Whether the page said that the machine was busy."""
+
+    @property
+    def agrees(self) -> bool:
+        close = abs(self.median / self.independent - 1) <= TOLERANCE
+        return close or self.low <= self.independent <= self.high
+
+
+def measure() -> list[Agreement]:
+    """Runs the pages' own jobs, and then the script in a new process for each figure."""
+    return [*_fusion(), *_dispatch()]
+
+
+def _fusion() -> Iterator[Agreement]:
+    report = jobs.read(_events(jobs.example_job("chain", builtin.DEFAULT_LENGTH)))
+    for point in report.points:
+        for variant in dict(_CHAIN).get(point.elements, ()):
+            label = f"chain, {variant}, {units.elements(point.elements)} elements"
+            independent = _independent("chain", variant, point.elements)
+            yield _agreement(label, getattr(point, variant), independent, point.conditions.busy)
+
+
+def _dispatch() -> Iterator[Agreement]:
+    by_side = stopwatches.read(_events(stopwatches.job(2000)))
+    for side, variant in _PRODUCT:
+        readings = by_side[side]
+        label = f"stopwatch, {variant.replace('_', ' ')}, {side} × {side}"
+        independent = _independent("product", variant, side)
+        yield _agreement(label, getattr(readings, variant), independent, readings.conditions.busy)
+    if lanes := timeline.read(_events(timeline.job(2000, 1, "block"))):
+        independent = _independent("product", "ready", 2000)
+        label = "timeline, result ready, 2000 × 2000"
+        yield _agreement(label, lanes.ready, independent, lanes.conditions.busy)
+
+
+def _agreement(label: str, reported: Timing, independent: float, busy: bool) -> Agreement:
+    return Agreement(label, reported.median, reported.low, reported.high, independent, busy)
+
+
+def _events(job: Job) -> tuple[Json, ...]:
+    outcome = runner.run(job)
+    if outcome.status is not Status.OK:
+        raise RuntimeError(f"{job.target} failed: {outcome.message}")
+    return outcome.events
+
+
+def _independent(work: str, variant: str, size: int) -> float:
+    command = [sys.executable, "-P", str(_BASELINE), work, variant, str(size)]
+    return float(subprocess.run(command, check=True, capture_output=True).stdout)
+
+
+if __name__ == "__main__":
+    for row in measure():
+        median, low, high, independent = map(
+            units.seconds, (row.median, row.low, row.high, row.independent)
+        )
+        verdict = ("agrees" if row.agrees else "DIFFERS") + (" (busy)" if row.busy else "")
+        print(f"{row.label:40} {median} ({low} to {high}), timeit {independent}: {verdict}")

@@ -1,0 +1,66 @@
+import csv
+import time
+
+import psutil
+from playwright.sync_api import expect
+
+OWN = "def f(x):\n    return jnp.sin(x.reshape(2, 3)) * 2\nf(jnp.ones(6))"
+
+
+def workers(server):
+    return {child.pid for child in psutil.Process(server.process.pid).children(recursive=True)}
+
+
+def test_pointing_at_a_fused_operation_lights_up_its_source(visit):
+    page = visit("/fusion")
+    expect(page.locator(".fused .box")).to_have_count(1)
+    expect(page.locator(".fused .op").last).to_be_in_viewport()
+    page.locator(".fused .op", has_text="add").hover()
+    lit = page.locator(".source span").evaluate_all(
+        "all => all.filter(s => getComputedStyle(s).backgroundColor != 'rgba(0, 0, 0, 0)')"
+        ".map(s => s.textContent).join('')"
+    )
+    assert lit == "(x * 2.0) + 1.0"
+
+
+def test_points_appear_one_by_one_and_can_be_downloaded(visit):
+    page = visit("/fusion?view=timing&program=chain-steps")
+    rows, measuring = page.locator(".gap tbody tr"), page.locator(".st-key-measuring")
+    expect(rows.first).to_be_visible()
+    early = rows.count()
+    expect(measuring).to_be_visible()
+    measuring.wait_for(state="detached")
+    expect(rows.nth(early)).to_be_visible()
+    expect(page.get_by_text("on the cpu backend")).to_be_visible()
+    expect(page.get_by_role("combobox", name="Program")).to_have_value("Chain, in named steps")
+
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download CSV").click()
+    with download.value.path().open() as file:
+        assert len(list(csv.DictReader(file))) == 4 * rows.count()
+
+
+def test_leaving_the_page_ends_the_measurement(visit, server):
+    page = visit("/fusion?program=own")
+    endless = "while True: pass"
+    page.get_by_role("textbox", name="Your function").fill(endless)
+    page.get_by_role("button", name="Compile and time").click()
+    expect(page.locator(".st-key-measuring")).to_contain_text("Measuring")
+    running = workers(server)
+    page.get_by_role("link", name="Promotion").click()
+    deadline = time.monotonic() + 60
+    while running <= workers(server) and time.monotonic() < deadline:
+        page.wait_for_timeout(100)
+    page.get_by_role("link", name="Fusion").click()
+    expect(page.get_by_text("The measurement was stopped when you left.")).to_be_visible()
+
+
+def test_a_pasted_function_gets_diagrams_and_its_link_waits_to_be_run(visit):
+    page = visit("/fusion?program=own")
+    page.get_by_role("textbox", name="Your function").fill(OWN)
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".eager .op", has_text="jnp.sin").first).to_be_visible()
+
+    shared = visit(page.url)
+    expect(shared.get_by_role("textbox", name="Your function")).to_contain_text("jnp.sin")
+    expect(shared.get_by_text("Nothing runs until you ask.")).to_be_visible()
