@@ -13,11 +13,14 @@ class Figure:
     target: float
     """The highest ratio that meets it."""
     unit: str = "s"
+    met: bool | None = None
+    """For a target that is more than a ratio."""
 
     def row(self) -> str:
         ratio = self.measured / self.baseline
+        met = ratio <= self.target if self.met is None else self.met
         cells = [self.what, self._amount(self.measured), self._amount(self.baseline)]
-        cells += [f"{ratio:.2f}x", f"{self.target:g}x", "yes" if ratio <= self.target else "**no**"]
+        cells += [f"{ratio:.2f}x", f"{self.target:g}x", "yes" if met else "**no**"]
         return f"| {' | '.join(cells)} |"
 
     def _amount(self, value: float) -> str:

@@ -96,8 +96,6 @@ def practice(exercise_id: str, title: str) -> None:
 
 def link(target: Link, markdown: str, *, icon: str = ":material/arrow_forward:") -> None:
     """Opens a page in a given state, without a reload."""
-    if not script_of(target.page).exists():
-        return
     st.page_link(script_of(target.page), label=markdown, icon=icon, query_params=target.params)
 
 

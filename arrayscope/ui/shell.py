@@ -8,7 +8,6 @@ from arrayscope.ui import layout, state, theme, toolbar, tour_bar
 pages = {
     name: st.Page(layout.script_of(name), title=title, url_path=name, default=name == "start")
     for name, title in PAGES.items()
-    if layout.script_of(name).exists()
 }
 current = st.navigation(list(pages.values()), position="top")
 name = current.url_path or "start"
