@@ -18,10 +18,6 @@ ROW = "[10, 20, 30, 40]"
 GRID = "[[1.0, 2, 3], [4, 5, 6]]"
 
 
-def seeded(examples):
-    return settings(derandomize=True, max_examples=examples, deadline=None, database=None)
-
-
 def request(index, op="set", update="1", mode="default", array=ROW):
     x = parse_array(array)
     return Request(x, parse_index(index, x), op, parse_update(update), mode)
@@ -85,7 +81,7 @@ def test_a_float_update_of_integers_is_cast_with_a_warning_every_time():
         assert "cast to int32" in why("0", update="1.5")
 
 
-@seeded(40)
+@settings(max_examples=40)
 @given(
     st.sampled_from([ROW, GRID, "[True, False]"]),
     st.sampled_from(
@@ -162,7 +158,7 @@ def test_a_bad_array_is_refused_with_its_cause(text, phrase):
         parse_array(text)
 
 
-@seeded(400)
+@settings(max_examples=400)
 @given(st.text("0123456789-:,[]().x<>=*/eNon \x00", max_size=20))
 def test_any_index_text_is_read_or_refused(text):
     array = parse_array(GRID)

@@ -17,7 +17,7 @@ from arrayscope.explorers.precision.storage import Fate, store, times_one
 from arrayscope.explorers.precision.window import window_around
 from arrayscope.literals import LiteralError
 
-seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
+seeded = settings(max_examples=150)
 formats = st.sampled_from(list(FORMATS.values()))
 FLOAT32 = FORMATS["float32"]
 

@@ -20,8 +20,9 @@ _PLOTTED_POINTS = 400
 
 @dataclass(frozen=True)
 class RunningSum:
+    start: Number
     term: Number
-    """As stored."""
+    """Both as stored."""
     scanned: Number
     summed: Number
     true_sum: Fraction | None
@@ -33,26 +34,31 @@ class RunningSum:
 
 
 @jax.jit
-def _both_sums(terms: jax.Array) -> tuple[jax.Array, jax.Array]:
+def _both_sums(start: jax.Array, terms: jax.Array) -> tuple[jax.Array, jax.Array]:
     def add(total: jax.Array, term: jax.Array) -> tuple[jax.Array, jax.Array]:
         return total + term, total + term
 
-    return jax.lax.scan(add, jnp.zeros((), terms.dtype), terms)[1], jnp.sum(terms)
+    return jax.lax.scan(add, start, terms)[1], start + jnp.sum(terms)
 
 
-def running_sum(asked: Number, count: int, fmt: Format) -> Observation[RunningSum]:
+def running_sum(
+    asked: Number, count: int, fmt: Format, start: Number = 0
+) -> Observation[RunningSum]:
     def compute() -> RunningSum:
-        term = np.asarray(make_array(asked, fmt))
-        scanned, summed = _both_sums(np.full(count, term))
-        totals = np.concatenate([[0.0], np.asarray(scanned).astype(np.float64)])
+        first, term = make_array(start, fmt), np.asarray(make_array(asked, fmt))
+        scanned, summed = _both_sums(first, np.full(count, term))
+        totals = np.concatenate([[float(first)], np.asarray(scanned).astype(np.float64)])
         finite_term = exact.finite(number_in(term))
         stalled_after = _stall(totals) if finite_term else None
         counts = {*np.linspace(0, count, _PLOTTED_POINTS).astype(int).tolist(), stalled_after or 0}
         return RunningSum(
+            start=number_in(first),
             term=number_in(term),
             scanned=number_in(totals[-1]),
             summed=number_in(summed),
-            true_sum=None if finite_term is None else finite_term * count,
+            true_sum=None
+            if finite_term is None
+            else exact.total(number_in(first), finite_term * count),
             stalled_after=stalled_after,
             counts=tuple(sorted(counts)),
             totals=tuple(totals[sorted(counts)].tolist()),

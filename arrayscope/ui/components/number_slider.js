@@ -33,10 +33,12 @@ class Slider {
       this.moving = true;
       this.draw();
     };
-    input.onpointerdown = () => (this.keyed = false);
+    input.addEventListener("pointerdown", () => (this.keyed = false));
     input.onchange = () => this.settle();
     // A drag that ends where it began fires no change event.
-    input.onpointerup = input.onpointercancel = () => this.moving && this.settle();
+    input.onpointerup = input.onpointercancel = () => {
+      if (this.moving) this.settle();
+    };
     input.onkeydown = (event) => {
       this.keyed = true;
       // These belong to the lecturer's clicker.

@@ -86,6 +86,7 @@ _EXAMPLES: dict[str, dict[str, dict[str, str]]] = {
         "float16 ones": {"dtype": "float16", "count": "10000"},
         "0.01 in float16": {"value": "0.01", "dtype": "float16", "count": "10000"},
         "0.1 in float32": {"value": "0.1", "dtype": "float32", "count": "100000"},
+        "Counting past 2²⁴": {"other": "2**24 - 8", "dtype": "float32", "count": "20"},
         "float8 ones": {"dtype": "float8_e4m3fn", "count": "100"},
     },
     "jit": {

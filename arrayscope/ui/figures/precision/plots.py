@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import plotly.graph_objects as go
 
+from arrayscope import units
 from arrayscope.explorers.precision import exact
 from arrayscope.explorers.precision.jit_digits import Run
 from arrayscope.explorers.precision.running_sum import RunningSum
@@ -14,11 +15,11 @@ from arrayscope.ui import palette
 def running_total(result: RunningSum) -> go.Figure:
     count = result.counts[-1]
     figure = go.Figure(
-        layout={"xaxis_title": "terms added", "yaxis_title": "total", "showlegend": True}
+        layout={"xaxis_title": "terms added", "yaxis": {"title": "total", "tickformat": ".10~g"}}
     )
     if result.true_sum is not None:
         truth = {"color": palette.GREY, "dash": "dash"}
-        ends = [0, to_python(result.true_sum)]
+        ends = [to_python(result.start), to_python(result.true_sum)]
         figure.add_scatter(x=[0, count], y=ends, name="exact", mode="lines", line=truth)
     figure.add_scatter(
         x=result.counts,
@@ -38,7 +39,7 @@ def running_total(result: RunningSum) -> go.Figure:
         figure.add_annotation(
             x=result.stalled_after,
             y=to_python(result.scanned),
-            text=f"stalls after {result.stalled_after:,} terms",
+            text=f"stalls after {units.counted(result.stalled_after, 'term')}",
             ax=10,
             ay=-60,
             xanchor="left" if result.stalled_after < count / 8 else "right",

@@ -35,7 +35,7 @@ def draw() -> None:
         f"x = {source}\nprint(x)" + "\nprint(x * 1)" * bool(flush_note), x64=fmt.needs_x64
     )
     if flush_note or stored.fate is Fate.UNDERFLOW:
-        layout.practice("softplus", "tiny values and their gradients")
+        layout.practice("exprel", "keep the digits of tiny values")
     else:
         layout.practice("stable_softmax", "a softmax that survives float16")
 
