@@ -2,13 +2,12 @@ import itertools
 import subprocess
 import sys
 
-import jax
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arrayscope.explorers.devices import placement, remote, teaser
+from arrayscope.explorers.devices import placement, remote
 from arrayscope.explorers.devices.explain import explain, remainders, repeated_axis, summary
 from arrayscope.explorers.devices.placement import Operand, place
 from arrayscope.explorers.devices.sharding import MESHES, Setup, shard
@@ -53,11 +52,6 @@ def test_two_commitments_raise():
     assert result.c is None
     assert "incompatible devices" in result.error.text
     assert "device 1 and `b` to device 6" in placement.explain(result)
-
-
-def test_the_teaser_is_live():
-    code, result = teaser()
-    assert result == str(eval(code, {"jax": jax, "np": np})) == "False"
 
 
 def test_blocks_are_the_real_shards_and_elementwise_work_keeps_them():

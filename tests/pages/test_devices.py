@@ -24,8 +24,8 @@ def test_committing_pulls_the_sum_and_then_clashes():
 @pytest.mark.parametrize(
     ("params", "answer", "detail"),
     [
-        ({"op": "elementwise"}, 'P("data", "model"), with no communication', "8 blocks of 4×2"),
-        ({"op": "sum"}, "P(), with all-reduce", "whole on all 8 devices"),
+        ({"op": "elementwise"}, "Split in 8, with no communication", "8 blocks of 4×2"),
+        ({"op": "sum"}, "Replicated, with all-reduce", "whole on all 8 devices"),
         ({"op": "matmul"}, "ShardingTypeError", "ambiguous"),
         ({"rows": "7", "columns": "1"}, "Error", "7 rows into 2 equal blocks, or 1 column into 4"),
         ({"column_axis": "both"}, "Error", "uses data twice"),

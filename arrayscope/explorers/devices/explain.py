@@ -59,9 +59,9 @@ def summary(setup: Setup, result: Sharding) -> tuple[str, str]:
     """The outcome in a few words, and a line of detail."""
     if result.error is None:
         exchange = " and ".join(result.collectives) or "no communication"
-        return f"`{result.layouts['y'].spec}`, with {exchange}", (
-            f"The result is {describe(result.layouts['y'])}."
-        )
+        y = result.layouts["y"]
+        split = f"Split in {len(y.blocks)}" if len(y.blocks) > 1 else "Replicated"
+        return f"{split}, with {exchange}", f"The result is `{y.spec}`: {describe(y)}."
     name = str(result.failed_step)
     if name not in setup.inputs:
         return result.error.category, "JAX cannot settle how to lay out the result."

@@ -1,6 +1,8 @@
 // Follows progress_store.js in one module.
 const TAB_DRAFTS_KEY = "arrayscope.drafts";
 const TAB_DRAFTS_KEPT = 20;
+// Far over the limit on code, so the server still refuses it, yet safe to put in one message.
+const LONGEST_SENT = 2 ** 18;
 const MODIFIER = /Mac|iPhone|iPad/.test(navigator.platform) ? "⌘" : "Ctrl";
 const SYMBOLS = { error: "✕", warning: "▲", info: "●" };
 
@@ -122,7 +124,7 @@ class Editor {
     if (!this.data.disabled) {
       this.shownMarks = null;
       this.sent = this.text;
-      this.send("submit", { text: this.sent });
+      this.send("submit", { text: this.sent.slice(0, LONGEST_SENT) });
       this.showMarks();
     }
     return true;

@@ -39,8 +39,8 @@ function apply({ id, name, changes }) {
   if (name && !stored(NAME_KEY)) store(NAME_KEY, name);
   for (const { exercise, entry, over } of changes) {
     const now = progress.read(exercise);
-    // A draft is replaced only if it is still the one that the server saw.
-    const unedited = Object.is(Date.parse(now.edited), Date.parse(over));
+    // The learner may have typed since the server compared the drafts.
+    const unedited = !over || Object.is(Date.parse(now.edited), Date.parse(over.edited));
     progress.update(exercise, {
       ...("draft" in entry && unedited && { draft: entry.draft, edited: entry.edited }),
       passed: entry.passed ?? now.passed,
@@ -89,6 +89,8 @@ class ProgressBar {
   }
 
   render({ data, setTriggerValue }) {
+    // Another exercise is another page to the learner, and should start at its top.
+    if (this.data && this.data.showing !== data.showing) this.root.scrollIntoView({ block: "end" });
     this.data = data;
     this.send = setTriggerValue;
     this.reported = JSON.stringify(data.standings);

@@ -54,8 +54,10 @@ def standing(id: str) -> Standing:
     return _session().standings.get(id, Standing(id))
 
 
-def write(entries: Mapping[str, Entry], *, over: Mapping[str, Entry] = {}, name: str = "") -> None:
-    """Adds to the browser's progress. A draft lands only where the one in `over` is still there."""
+def write(
+    entries: Mapping[str, Entry], *, over: Mapping[str, Entry] | None = None, name: str = ""
+) -> None:
+    """Adds to the browser's progress. With `over`, a draft replaces only the one given there."""
     changes = []
     for id, entry in entries.items():
         before = standing(id)
@@ -65,7 +67,8 @@ def write(entries: Mapping[str, Entry], *, over: Mapping[str, Entry] = {}, name:
             passed=before.passed or entry.passed is not None,
             hints=max(before.hints, entry.hints),
         )
-        changes.append({"exercise": id, "entry": entry, "over": over.get(id, Entry()).edited})
+        seen = None if over is None else {"edited": over.get(id, Entry()).edited}
+        changes.append({"exercise": id, "entry": entry, "over": seen})
     _session().writes.append(
         msgspec.to_builtins({"id": uuid.uuid4().hex, "name": name, "changes": changes})
     )

@@ -5,9 +5,9 @@ from arrayscope.runner.job import SIMULATED_DEVICES
 from arrayscope.ui.control import Choice, Controls, Flag, Integer, Preset
 
 _HOW = {
-    "committed": "committed: device_put(x, device)",
+    "committed": "device_put(x, device)",
     "uncommitted": "only created there",
-    "put": "created there, then device_put(x)",
+    "put": "created, device_put(x)",
 }
 _DEVICES = {str(number): f"device {number}" for number in range(SIMULATED_DEVICES)}
 _SPLITS = {"none": "not split", "data": "data", "model": "model", "both": "data × model"}

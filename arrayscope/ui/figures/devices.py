@@ -70,7 +70,7 @@ def sharding(setup: Setup, result: Sharding, *, show_result: bool) -> str:
             body = _unplaced(setup, name, refused=name == result.failed_step)
         parts.append(_panel(name, shape, spec_code(spec), body))
     exchange = "<br>".join(result.collectives) if show_result else ""
-    arrow = f'<div class="sign">→<small>{exchange}</small></div>'
+    arrow = f'<div class="sign"><span>→</span><small>{exchange}</small></div>'
     if show_result and (y := result.layouts.get("y")):
         outcome = _panel("y", y.shape, y.spec, _blocks("y", y))
     else:
@@ -112,7 +112,10 @@ def _blocks(name: str, array: Layout) -> str:
         f"{''.join(map(_chip, block.devices))}</div>"
         for block in array.blocks
     )
-    return _grid(array.shape, content, f"rank-{len(array.shape)}", label)
+    style = f"rank-{len(array.shape)}"
+    if len(array.shape) == 2 and array.block_shape[0] == array.shape[0] and len(array.blocks) > 1:
+        style += " upright"
+    return _grid(array.shape, content, style, label)
 
 
 def _holders(name: str, block: Block) -> str:

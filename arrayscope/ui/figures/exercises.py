@@ -47,7 +47,9 @@ def smallest(case: CaseResult) -> str:
 
 def cases(results: Sequence[CaseResult]) -> str:
     """Generated cases are only counted, so that their answers stay unseen."""
-    rows = [_case(case) for case in results if not case.generated]
+    fixed = [case for case in results if not case.generated]
+    opened = next((case for case in fixed if not case.passed), fixed[0] if fixed else None)
+    rows = [_case(case, is_open=case is opened) for case in fixed]
     if generated := [case.passed for case in results if case.generated]:
         rows.append(
             f'<div class="generated">{_sign("passed" if all(generated) else "failed")}'
@@ -56,14 +58,14 @@ def cases(results: Sequence[CaseResult]) -> str:
     return f'<div class="cases">{"".join(rows)}</div>'
 
 
-def _case(case: CaseResult) -> str:
+def _case(case: CaseResult, *, is_open: bool) -> str:
     problem = f"<p>{inline(case.problem)}</p>" if case.problem else ""
     link = (
         f'<a href=".{escape(case.link.path)}" target="_blank" rel="noopener">'
         f"Open in {PAGES.get(case.link.page, 'the explorer')} ↗</a>"
     )
     return (
-        f"<details><summary>{_sign('passed' if case.passed else 'failed')}"
+        f"<details{' open' * is_open}><summary>{_sign('passed' if case.passed else 'failed')}"
         f"<span>{inline(case.name)}{_setting(case)}</span></summary>"
         f"{problem}<dl>{_facts(case)}</dl>{link}</details>"
     )
@@ -103,10 +105,11 @@ def _shown(shown: Shown, title: str, siblings: int) -> str:
         f"<mark>{escape(text)}</mark>" if differs else escape(text)
         for text, differs in shown.pieces
     )
-    label = f"{shown.label}: " if title == "Input" or siblings > 1 else ""
-    return (
-        f'<div class="shown"><pre>{values}</pre><small>{escape(label + shown.type)}</small></div>'
-    )
+    label = f"{shown.label} = " if title == "Input" or siblings > 1 else ""
+    # Rows of a matrix line up only if the first starts a line too.
+    label += "\n" * (bool(label) and "\n" in values)
+    text = f"<pre>{escape(label)}{values}</pre><small>{escape(shown.type)}</small>"
+    return f'<div class="shown">{text}</div>'
 
 
 def _measure(measure: Measure) -> str:

@@ -3,6 +3,7 @@
 from typing import cast
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from arrayscope.explorers.devices.placement import How, Operand, Placement, Setup, explain, place
 from arrayscope.explorers.devices.remote import program
@@ -14,11 +15,13 @@ from arrayscope.ui.figures import devices as figures
 
 
 def draw() -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    view, left, right = st.columns([2, 4.6, 4.6], vertical_alignment="bottom")
+    with view:
         widgets.views(controls.VIEW)
-        setup = Setup(
-            _operand(controls.A, controls.A_DEVICE), _operand(controls.B, controls.B_DEVICE)
-        )
+    setup = Setup(
+        _operand(left, controls.A, controls.A_DEVICE),
+        _operand(right, controls.B, controls.B_DEVICE),
+    )
     with st.spinner("Starting the simulated devices"):
         result = place(setup)
     with layout.answer("headline"):
@@ -32,12 +35,14 @@ def draw() -> None:
     with layout.answer("arrays"):
         _table(result)
     layout.code(program(setup.steps, "c.sharding, c.committed"))
-    layout.practice("PLACEMENT_ID", "PLACEMENT_TITLE")
+    layout.practice("commit_parameters", "Commit arrays to a device")
 
 
-def _operand(how: Choice, device: Choice) -> Operand:
-    number = widgets.select(device, f"`{how.name}` is on", width=145)
-    return Operand(cast(How, widgets.select(how, f"How `{how.name}` got there")), int(number))
+def _operand(column: DeltaGenerator, how: Choice, device: Choice) -> Operand:
+    with column.container(horizontal=True, wrap=False, gap="xsmall"):
+        number = widgets.select(device, f"`{how.name}` is on")
+        way = widgets.select(how, f"How `{how.name}` got there")
+    return Operand(cast(How, way), int(number))
 
 
 def _headline(result: Placement) -> None:

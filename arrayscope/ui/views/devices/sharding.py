@@ -38,7 +38,10 @@ def draw() -> None:
     with layout.answer("arrays"):
         _table(result)
     layout.code(program(setup.steps, "[(s.device.id, s.index) for s in y.addressable_shards]"))
-    layout.practice("SHARDING_ID", "SHARDING_TITLE")
+    if setup.operation == "matmul":
+        layout.practice("sharded_gram", "Contract over a sharded axis")
+    else:
+        layout.practice("shard_batch", "Shard a batch that does not divide")
 
 
 def _setup() -> Setup:

@@ -24,6 +24,7 @@ def navigation(catalog: Catalog, current: Exercise | None) -> None:
         for label, icon, step in (("Previous", "left", -1), ("Next", "right", 1)):
             st.button(
                 label,
+                key=label.lower(),
                 icon=f":material/chevron_{icon}:",
                 icon_position="left" if step < 0 else "right",
                 on_click=_open,

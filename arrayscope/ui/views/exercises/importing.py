@@ -14,20 +14,15 @@ _MOST_NAMED = 8
 
 
 @dataclass
-class _Choice:
-    """Drafts that differed: the side that is in use, and the side that can take its place."""
-
-    used: dict[str, Entry] = field(default_factory=dict)
-    other: dict[str, Entry] = field(default_factory=dict)
-
-
-@dataclass
 class _Report:
     file: str
     refusal: str = ""
     changed: tuple[str, ...] = ()
-    kept: _Choice = field(default_factory=_Choice)
-    replaced: _Choice = field(default_factory=_Choice)
+    unused: dict[str, Entry] = field(default_factory=dict)
+    """The file's drafts that gave way to the browser's."""
+    replaced: dict[str, Entry] = field(default_factory=dict)
+    """The browser's drafts that gave way to the file's."""
+    switched: list[str] = field(default_factory=list)
 
 
 def receive(upload: Upload) -> None:
@@ -45,8 +40,8 @@ def receive(upload: Upload) -> None:
     st.session_state[_KEY] = _Report(
         name,
         changed=tuple(result.changes),
-        kept=_Choice(_drafts(ours, result.kept), _drafts(theirs, result.kept)),
-        replaced=_Choice(_drafts(theirs, result.replaced), _drafts(ours, result.replaced)),
+        unused=_drafts(theirs, result.kept),
+        replaced=_drafts(ours, result.replaced),
     )
 
 
@@ -61,20 +56,21 @@ def report(catalog: Catalog) -> None:
     if done.refusal:
         layout.notice(f"{done.file} was not imported, and nothing has changed. {done.refusal}")
     else:
-        layout.notice(_summary(done, catalog), "surprise" if done.kept.other else "good")
+        layout.notice(_summary(done, catalog), "surprise" if done.unused else "good")
     with st.container(horizontal=True):
-        for label, choice in (
-            ("Use the file's drafts instead", done.kept),
+        for label, drafts in (
+            ("Use the file's drafts instead", done.unused),
             ("Bring back my older drafts", done.replaced),
         ):
-            if choice.other:
-                st.button(label, on_click=_swap, args=(choice,))
+            if drafts:
+                st.button(label, on_click=_switch, args=(done, drafts))
         st.button("Dismiss", on_click=st.session_state.pop, args=(_KEY, None))
 
 
-def _swap(choice: _Choice) -> None:
-    write(choice.other, over=choice.used)
-    choice.used, choice.other = {}, {}
+def _switch(done: _Report, drafts: dict[str, Entry]) -> None:
+    write(drafts)
+    done.switched.extend(drafts)
+    drafts.clear()
 
 
 def _summary(done: _Report, catalog: Catalog) -> str:
@@ -85,10 +81,12 @@ def _summary(done: _Report, catalog: Catalog) -> str:
 
     count = len(done.changed)
     lines = [f"Imported {done.file}: {count} exercise{'s' * (count != 1)} updated."]
-    if done.replaced.other:
-        lines.append(f"The file's newer draft replaced yours in: {named([*done.replaced.other])}.")
-    if done.kept.other:
-        lines.append(f"Kept your draft, as the file's is not newer: {named([*done.kept.other])}.")
+    if done.replaced:
+        lines.append(f"The file's newer draft replaced yours in: {named([*done.replaced])}.")
+    if done.unused:
+        lines.append(f"Kept your draft, as the file's is not newer: {named([*done.unused])}.")
+    if done.switched:
+        lines.append(f"Switched drafts, as you asked, in: {named(done.switched)}.")
     if unknown := [id for id in done.changed if id not in catalog.exercises]:
         lines.append(f"Stored, though this server has no such exercise: {named(unknown)}.")
     return "\n".join(lines)

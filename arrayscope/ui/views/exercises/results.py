@@ -26,13 +26,15 @@ def summary(verdict: Verdict) -> None:
         st.container(border=True, key="diagnosis").markdown(
             f":material/troubleshoot: **Diagnosis.** {verdict.diagnosis}"
         )
-    if verdict.note:
+    if verdict.note and verdict.passed:
         layout.notice(verdict.note, "neutral")
 
 
 def details(verdict: Verdict) -> None:
     if verdict.smallest:
         _smallest(verdict.smallest)
+    if verdict.note and verdict.cases and not verdict.passed:
+        layout.notice(verdict.note, "neutral")
     own_error = None if verdict.smallest and verdict.smallest.error else verdict.error
     if outside := figures.outside_cases(own_error, verdict.printed):
         picture(outside, key="exercises-outside", css=figures.CSS)

@@ -65,6 +65,7 @@ def _statement(exercise: Exercise) -> None:
     passed = " · :material/check_circle: passed" if standing(exercise.id).passed else ""
     st.caption(f"{TOPICS[exercise.topic]} · {exercise.difficulty} · `{exercise.id}`{passed}")
     st.markdown(exercise.statement)
+    st.caption("`jax`, `jnp` and `np` are predefined. Leave JAX's global configuration alone.")
 
 
 def _hints(exercise: Exercise) -> None:
@@ -96,15 +97,10 @@ def _editor(exercise: Exercise, attempt: _Attempt | None) -> str | None:
         marks=_marks(attempt.verdict) if attempt and attempt.verdict else (),
         marked_text=attempt.code if attempt else "",
         disabled=bool(refusal),
-        lines=(6, 14) if layout.presenting() else (8, 20),
+        lines=(5, 12) if layout.presenting() else (7, 17),
     )
     if refusal:
         layout.notice(refusal, "surprise")
-    else:
-        st.caption(
-            "`jax`, `jnp` and `np` are predefined. "
-            "Changing JAX's global configuration fails the check."
-        )
     return edit.text if edit.submitted else None
 
 

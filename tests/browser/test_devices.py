@@ -1,0 +1,22 @@
+import re
+
+from playwright.sync_api import expect
+
+
+def test_clicking_a_device_moves_the_operand_and_the_sum(visit):
+    page = visit("/devices?a=committed")
+    page.get_by_role("button", name="Move a to device 6").click()
+    expect(page.get_by_test_id("headline")).to_have_text("On device 6, committed")
+    expect(page.locator(".device.active")).to_contain_text("copy from 3")
+    expect(page).to_have_url(re.compile("a_device=6"))
+
+
+def test_the_blocks_stay_hidden_until_revealed(visit):
+    page = visit("/devices?view=sharding&op=sum0&hide=true")
+    expect(page.get_by_text("simulated CPU devices")).to_be_visible()
+    expect(page.locator(".block")).to_have_count(0)
+    expect(page.get_by_text("all-reduce").filter(visible=True)).to_have_count(0)
+    page.get_by_role("button", name="Reveal").click()
+    expect(page.locator("[data-array=x] .block")).to_have_text(list("01234567"))
+    expect(page.locator("[data-array=y] .block")).to_have_text(["04", "15", "26", "37"])
+    expect(page.locator(".mesh")).to_be_in_viewport(ratio=1)
