@@ -10,6 +10,7 @@ if view == "spellings":
     spellings.draw()
 elif chosen := subject.choose():
     {"kernels": kernels, "timing": timing}[view].draw(chosen)
+    subject.printed(chosen.own)
 else:
     layout.presets(PRESETS)
 layout.practice("fused_chain", "write the chain, and see what it compiles to")

@@ -11,9 +11,9 @@ import pytest
 
 from arrayscope import hlo
 from arrayscope.explorers import fusion
-from arrayscope.explorers.fusion import builtin, evidence, scripts, sweep
+from arrayscope.explorers.fusion import builtin, evidence, pace, scripts, sweep
 from arrayscope.explorers.fusion.gap import Gap, as_csv, most_telling
-from arrayscope.explorers.fusion.program import Call
+from arrayscope.explorers.fusion.program import Call, Program
 from arrayscope.explorers.stopwatch import Conditions, Timing
 
 
@@ -111,16 +111,34 @@ def test_a_sweep_times_a_really_unfused_variant_and_keeps_compiling_apart():
     (small, large), stopped = swept("chain", (64, 4096))
     assert (small.elements, large.elements, stopped) == (64, 4096, "")
     assert large.unfused_kernels > large.dispatches > large.fused_kernels == 1
+    assert not small.eager_recompiles
     assert small.compile_seconds > small.fused.median
     assert small.conditions.backend == jax.default_backend()
+
+
+def test_sizes_below_that_of_a_fixed_argument_are_timed_once():
+    def call(n):
+        return Call.of(lambda x, w: x * w.sum(), (jnp.ones(n), jnp.ones(500)), {})
+
+    points, program = [], Program(__file__, call, (64, 256, 1024))
+    sweep.sweep(program, time.perf_counter() + 60, points.append)
+    assert [point.elements for point in points] == [500, 1024]
 
 
 def test_a_sweep_stops_before_its_deadline_or_its_memory_runs_out(monkeypatch):
     points, stopped = swept("chain", (64, 256), seconds=0)
     assert (len(points), "too long" in stopped) == (1, True)
-    monkeypatch.setattr(sweep, "ARRAY_BUDGET_BYTES", 2000)
+    monkeypatch.setattr(pace, "ARRAY_BUDGET_BYTES", 2000)
     points, stopped = swept("chain", (64, 256))
     assert (len(points), "1 GiB" in stopped) == (1, True)
+
+
+@pytest.mark.parametrize(("seconds_a_step", "steps"), [(1, [0, 1, 2, 3, 4]), (40, [0, 2, 3, 4])])
+def test_a_sweep_that_is_behind_skips_a_size_rather_than_lose_the_largest(seconds_a_step, steps):
+    pacer = pace.Pace(5, time.perf_counter() + 100)
+    while (step := pacer.next_step()) is not None:
+        pacer.costs.append(pace.Cost(step, 4**step, seconds_a_step, (1e-5,), 4**step))
+    assert ([cost.step for cost in pacer.costs], pacer.reason) == (steps, "")
 
 
 def test_the_gap_splits_into_fusion_and_the_rest():

@@ -79,10 +79,15 @@ def test_a_function_of_one_fixed_shape_is_timed_at_that_shape(monkeypatch):
     assert "only that size" in report.notes[0]
 
 
+def test_a_function_that_recompiles_on_every_eager_call_is_noticed(monkeypatch):
+    source = "def f(x):\n    return jax.jit(lambda y: y + 1)(x)\nf(jnp.ones(4))"
+    assert studied(source, monkeypatch).points[0].eager_recompiles
+
+
 def test_an_empty_example_is_drawn_but_not_timed(monkeypatch):
     report = studied("def f(x):\n    return x * 2\nf(jnp.ones(0))", monkeypatch)
     assert (report.evidence.elements, report.points) == (0, ())
-    assert "nothing to time" in report.notes[-1]
+    assert "nothing to time" in report.stopped
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from arrayscope.explorers.fusion.program import Program, ProgramError
 from arrayscope.explorers.fusion.sweep import Point, sweep
 from arrayscope.runner.job import TIME_LIMIT_SECONDS, TIMING, USER_TIMING, Emit, Job, Json
 
-EXAMPLE_SWEEP_SECONDS = 13.0
+EXAMPLE_SWEEP_SECONDS = 14.0
 OWN_SWEEP_SECONDS = TIME_LIMIT_SECONDS - 1.5
 _MAX_EVENTS = 32
 
@@ -34,6 +34,8 @@ class Report:
     evidence: Evidence | None = None
     points: tuple[Point, ...] = ()
     notes: tuple[str, ...] = ()
+    stopped: str = ""
+    """Why the sweep ended early."""
     failure: Failure | None = None
 
 
@@ -58,6 +60,7 @@ def read(events: Sequence[Json]) -> Report:
             part.evidence or report.evidence,
             (report.points + part.points)[:_MAX_EVENTS],
             (report.notes + part.notes)[:_MAX_EVENTS],
+            part.stopped or report.stopped,
             part.failure or report.failure,
         )
     return report
@@ -98,7 +101,7 @@ class _Discard(io.TextIOBase):
 
 def _sweep(program: Program, deadline: float, emit: Emit) -> None:
     if stopped := sweep(program, deadline, lambda point: _send(emit, Report(points=(point,)))):
-        _send(emit, Report(notes=(stopped,)))
+        _send(emit, Report(stopped=stopped))
 
 
 def _send(emit: Emit, report: Report) -> None:

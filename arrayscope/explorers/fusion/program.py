@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import jax
@@ -65,7 +65,7 @@ class Program:
     sizes: tuple[int, ...] = SIZES
     example: Call | None = None
     """The user's own call, which the diagrams describe."""
-    notes: tuple[str, ...] = field(default=())
+    notes: tuple[str, ...] = ()
     """What had to be assumed in order to run the code."""
 
     def typical_call(self) -> Call:

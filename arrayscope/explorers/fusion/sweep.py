@@ -9,29 +9,15 @@ import jax
 import jax.numpy as jnp
 from msgspec import Meta
 
-from arrayscope import hlo, units
+from arrayscope import hlo
 from arrayscope.explorers.fusion.eager import Recording
 from arrayscope.explorers.fusion.evidence import Count
+from arrayscope.explorers.fusion.pace import SECONDS_PER_SIZE, Cost, Pace
 from arrayscope.explorers.fusion.program import Call, Program
-from arrayscope.explorers.stopwatch import (
-    MIN_ROUNDS,
-    Conditions,
-    Timing,
-    Watch,
-    blocked,
-    interleave,
-    turn_seconds,
-)
+from arrayscope.explorers.stopwatch import Conditions, Timing, Watch, blocked, interleave
 
 NO_FUSION = {"xla_disable_hlo_passes": "fusion"}
 VARIANTS = ("eager", "unfused", "fused", "floor")
-SECONDS_PER_SIZE = 0.7
-ARRAY_BUDGET_BYTES = 680 * 1024**2
-"""With what JAX itself needs, a sweep stays under 1 GiB."""
-_QUICK_SECONDS = 0.01
-_TOO_LARGE = "could need more than 1 GiB"
-_SECOND_TRIES = 3
-"""The first sizes are measured again if the machine was busy."""
 
 Seconds = Annotated[float, Meta(ge=0, le=1e6)]
 
@@ -50,6 +36,8 @@ class Point:
     compile_seconds: Seconds
     """Tracing, lowering and compiling the fused program, which no timing includes."""
     conditions: Conditions
+    eager_recompiles: bool = False
+    """Warming up does not help a function that hands a new closure to `scan` or `jit` each time."""
 
 
 def sweep(program: Program, deadline: float, report: Callable[[Point], None]) -> str:
@@ -57,41 +45,26 @@ def sweep(program: Program, deadline: float, report: Callable[[Point], None]) ->
 
     Returns why it stopped early, or "".
     """
-    costs: list[_Cost] = []
-    for size in program.sizes:
-        if reason := _reason_to_stop(costs, deadline):
-            return reason
+    pace = Pace(len(program.sizes), deadline)
+    while (step := pace.next_step()) is not None:
         started = time.perf_counter()
-        call = program.call(size)
-        if not call.elements:
+        call = program.call(program.sizes[step])
+        # An argument of fixed size, such as a weight matrix, may still be the largest.
+        if call.elements <= (pace.costs[-1].elements if pace.costs else 0):
             continue
-        if costs and call.elements <= costs[-1].elements:
-            return "The arguments do not grow with n, so there is one size to time."
         prepared = _Prepared(call, program.filename)
-        if costs and prepared.array_bytes > ARRAY_BUDGET_BYTES:
-            return _stopped(costs[-1], _TOO_LARGE)
-        preparing = time.perf_counter() - started
+        if not pace.admits(prepared.array_bytes):
+            break
         point = prepared.measure()
+        took = time.perf_counter() - started
         # Often it was only the browser loading the page, and that is over by now.
-        if (
-            point.conditions.busy
-            and len(costs) < _SECOND_TRIES
-            and point.eager.median < _QUICK_SECONDS
-        ):
+        if point.conditions.busy and pace.has_slack(took):
             point = min(point, prepared.measure(), key=lambda p: p.conditions.other_load or 0.0)
         report(point)
         times = tuple(getattr(point, variant).low for variant in VARIANTS)
-        costs.append(_Cost(call.elements, preparing, times, prepared.array_bytes))
+        pace.costs.append(Cost(step, call.elements, took, times, prepared.array_bytes))
         del call, prepared
-    return "" if costs else "The arguments are empty, so there is nothing to time."
-
-
-@dataclass(frozen=True)
-class _Cost:
-    elements: int
-    preparing: float
-    call_seconds: tuple[float, ...]
-    array_bytes: int
+    return pace.reason if pace.costs else "The arguments are empty, so there is nothing to time."
 
 
 class _Prepared:
@@ -138,6 +111,7 @@ class _Prepared:
             fused_kernels=fused_kernels,
             compile_seconds=self._compile_seconds,
             conditions=watch.conditions(),
+            eager_recompiles=_compiles(variants["eager"]),
         )
 
 
@@ -153,25 +127,15 @@ def _working_bytes(compiled: jax.stages.Compiled) -> int:
     return int(memory.temp_size_in_bytes + memory.output_size_in_bytes) if memory else 0
 
 
-def _reason_to_stop(costs: list[_Cost], deadline: float) -> str:
-    """Foresees the next size from the last two, before anything is allocated for it."""
-    if not costs:
-        return ""
-    last, before = costs[-1], costs[max(len(costs) - 2, 0)]
-    growth = max(last.elements / before.elements, 4)
-    if last.array_bytes * max(growth, last.array_bytes / before.array_bytes) > (
-        1.1 * ARRAY_BUDGET_BYTES
-    ):
-        return _stopped(last, _TOO_LARGE)
-    turns = 0.0
-    for now, earlier in zip(last.call_seconds, before.call_seconds, strict=True):
-        # A matmul's time grows faster than its size, but a jump past that is a cache running out.
-        turns += turn_seconds(now * min(max(growth, now / earlier), growth**1.5))
-    needed = 2 * last.preparing + max(SECONDS_PER_SIZE + turns, (MIN_ROUNDS + 1) * turns)
-    if time.perf_counter() + needed > deadline:
-        return _stopped(last, "would take too long")
-    return ""
+def _compiles(call: Callable[[], object]) -> bool:
+    events = []
 
+    def note(event: str, duration_secs: float, **_: str | int) -> None:
+        events.append(event)
 
-def _stopped(last: _Cost, because: str) -> str:
-    return f"Stopped at {units.elements(last.elements)} elements: the next size {because}."
+    jax.monitoring.register_event_duration_secs_listener(note)
+    try:
+        call()
+    finally:
+        jax.monitoring.unregister_event_duration_listener(note)
+    return any(event.endswith("backend_compile_duration") for event in events)

@@ -62,7 +62,7 @@ def draw(evidence: Evidence, source: str, room: float) -> tuple[str, str]:
         + column("fused", "jit", kernels, evidence.compiled, evidence.compiled_bytes)
         + "</div></div>"
     )
-    return markup, f"{_CSS}{listing.css()}.diagram,.source{{zoom:{zoom:.2f}}}"
+    return markup, f"{_CSS}{listing.css()}.diagram{{zoom:{zoom:.2f}}}"
 
 
 _LEGEND = (

@@ -30,11 +30,13 @@ class Listing:
         return f'<code title="{escape(text)}">{escape(text)}</code><small>L{span.line}</small>'
 
     def markup(self) -> str:
+        shown = self._shown_lines()[:_MAX_LINES]
+        widest = max((len(self._lines[number - 1]) for number in shown), default=1)
         rows = "".join(
             f"<div><small>{number}</small><code>{self._line(number)}</code></div>"
-            for number in self._shown_lines()[:_MAX_LINES]
+            for number in shown
         )
-        return f'<div class="source" role="group" aria-label="Source">{rows}</div>' if rows else ""
+        return f'<div class="source" style="--widest:{widest}">{rows}</div>' if rows else ""
 
     def css(self) -> str:
         return "".join(

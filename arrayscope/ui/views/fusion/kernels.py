@@ -24,8 +24,8 @@ def draw(subject: Subject) -> None:
         diagrams(found, subject.source, with_headline=True)
     if subject.own:
         measuring.status(subject.own, (), again=False)
-        for note in report.notes[:4]:
-            layout.notice(note, "neutral")
+        if report.notes:
+            layout.notice(" ".join(report.notes), "neutral")
     st.button(
         "Is it faster? Time it", icon=":material/timer:", on_click=state.put, args=(VIEW, "timing")
     )
@@ -84,6 +84,8 @@ def _why(found: Evidence, name: str) -> str:
         )
     else:
         text += "Under jit the compiler sees them all, but here it found nothing to fuse."
+    if len(found.compiled.kernels) > len(found.eager.kernels):
+        text += " There are more kernels than dispatches because one dispatch can launch several."
     if any(kernel.within for kernel in found.compiled.kernels):
         text += " A kernel in a loop or a branch is counted once, however often it runs."
     return f"{text} {builtin.EXAMPLES[name].lesson}" if name in builtin.EXAMPLES else text

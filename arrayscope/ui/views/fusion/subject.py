@@ -58,6 +58,12 @@ def choose() -> Subject | None:
     return Subject(name, builtin.source(name, length), length)
 
 
+def printed(progress: measuring.Progress | None) -> None:
+    if progress and progress.outcome and progress.outcome.output:
+        with st.expander("What your code printed"):
+            st.code(progress.outcome.output, language=None)
+
+
 def _edit() -> None:
     state.put(CODE, builtin.source(state.get(PROGRAM), state.get(LENGTH)))
     state.put(PROGRAM, OWN)
@@ -101,11 +107,9 @@ def _own() -> Subject | None:
             "`arguments(n)` to build them for each size. Nothing runs until you ask."
         )
         return None
-    if progress.outcome and progress.outcome.output:
-        with st.expander("What it printed"):
-            st.code(progress.outcome.output, language=None)
     if report.evidence is None:
         measuring.status(progress, (), again=False)
+        printed(progress)
         return None
     return Subject(OWN, run.source, own=progress)
 

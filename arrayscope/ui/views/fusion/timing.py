@@ -16,6 +16,11 @@ from arrayscope.ui.figures.fusion import speed
 from arrayscope.ui.views.fusion import kernels
 from arrayscope.ui.views.fusion.subject import Subject
 
+_RECOMPILES = (
+    "Without jit, this function compiles again on every call, probably because it hands a new "
+    "function to a loop or to jit each time. That is in the eager times, and counts as dispatch."
+)
+
 
 def draw(subject: Subject) -> None:
     progress = subject.own or measuring.follow(jobs.example_job(subject.name, subject.length))
@@ -35,8 +40,10 @@ def draw(subject: Subject) -> None:
             picture(speed.gap_table(points), key="fusion-gap", css=speed.CSS)
     measuring.status(progress, [point.conditions for point in points], again=subject.own is None)
     with st.container():
-        for note in report.notes[:4]:
-            layout.notice(note, "neutral")
+        if any(point.eager_recompiles for point in points):
+            layout.notice(_RECOMPILES, "surprise")
+        if notes := " ".join([*report.notes, report.stopped]).strip():
+            layout.notice(notes, "neutral")
     layout.why(_why(points, subject.name) if points else "This follows from the first timing.")
     layout.presets(PRESETS)
     with layout.answer("depth"):
