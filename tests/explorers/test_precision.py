@@ -16,6 +16,7 @@ from arrayscope.explorers.precision.running_sum import running_sum
 from arrayscope.explorers.precision.storage import Fate, store, times_one
 from arrayscope.explorers.precision.window import window_around
 from arrayscope.literals import LiteralError
+from arrayscope.observe import observe
 
 seeded = settings(max_examples=150)
 formats = st.sampled_from(list(FORMATS.values()))
@@ -81,6 +82,11 @@ def test_overflow_warns_but_does_not_raise():
     assert stored("1000", "float4_e2m1fn").fate is Fate.SATURATED
     assert stored("65519", "float16").fate is Fate.ROUNDED
     assert stored("65520", "float16").fate is Fate.OVERFLOW
+
+
+def test_overflow_inside_a_computation_is_silent():
+    seen = observe(lambda: float(jnp.float32(1e38) * 10))
+    assert (seen.value, seen.warnings) == (math.inf, ())
 
 
 def test_values_beyond_float64_do_what_they_do_in_python():

@@ -17,7 +17,8 @@ def verdict(stored: Stored) -> str:
         case Fate.REFUSED:
             return f"JAX raised {stored.refusal}."
         case Fate.EXACT if isinstance(stored.value, float):
-            return f"{fmt.name} has a bit pattern for {stored.text}."
+            off_line = "" if stored.value == 0 else ", which has no place on the line"
+            return f"{fmt.name} has a bit pattern for {stored.text}{off_line}."
         case Fate.EXACT:
             return f"{fmt.name} holds this number exactly."
         case Fate.REPLACED:
@@ -98,7 +99,7 @@ def _this_value(stored: Stored) -> str:
 
 def _special(value: float) -> str:
     if exact.is_nan(value):
-        return "nan is not on the line at all: it is unequal to everything, itself included."
+        return "nan is unequal to everything, itself included."
     if value == 0:
         return "-0.0 equals 0 but keeps its sign bit, so 1 divided by it is -inf."
     return f"{value} takes the bit pattern just past the last finite value."

@@ -47,7 +47,7 @@ class Window:
 
     def neighbours(self) -> list[Fraction]:
         """The format's values in the window, and the first one beyond each end."""
-        fmt, half = self.format, (self.reach + 1) * self.step
+        fmt, half = self.format, (self.reach + 2) * self.step
         low, high = self.centre - half, self.centre + half
         outside = [value for value in (fmt.floor(low), fmt.ceiling(high)) if value is not None]
         return sorted({*outside, *fmt.values_between(low, high)})
@@ -87,7 +87,7 @@ def _step(value: Fraction, fmt: Format) -> Fraction:
     excess = abs(value) - fmt.largest
     if excess > REACH * gap:
         # Stay clear of the finite values, which would be too many to draw at this scale.
-        return _round_decimal(excess / (REACH + 2))
+        return _round_decimal(excess / (REACH + 4))
     if value.denominator == 1 and 1 <= gap <= 4:
         return Fraction(1)
     quarter = gap / 4

@@ -28,7 +28,7 @@ def before_and_after(request: Request, update: Update) -> str:
 
 
 def _side(name: str, source: str, figures: str) -> str:
-    title = f"<h3>{name} <code>{escape(source)}</code></h3>"
+    title = f"<h2>{name} <code>{escape(source)}</code></h2>"
     return f'<section class="side">{title}<div class="arrays">{figures}</div></section>'
 
 

@@ -60,11 +60,14 @@ def ranges(results: Sequence[Stored], chosen: Format) -> str:
         f'style="left:{_place(Fraction(tick))}%">{tick}</small>'
         for at, tick in enumerate(_TICKS)
     )
+    key = " ".join(
+        f'<span><i class="swatch {kind}"></i>{kind}</span>'
+        for kind in ("subnormal", "normal", "asked")
+    )
     return (
         '<table class="ranges"><thead><tr><th scope="col">format</th>'
         '<th scope="col" class="caption">magnitudes held, on a squeezed log scale: '
-        '<i class="swatch subnormal"></i>subnormal<i class="swatch normal"></i>normal'
-        '<i class="swatch" style="width:0.18rem;background:var(--orange)"></i>asked</th>'
+        f"{key}</th>"
         '<th scope="col" class="minor">range</th><th scope="col">stored</th></tr></thead>'
         f"<tbody>{''.join(rows)}</tbody>"
         f'<tfoot><tr><td></td><td class="span">{ticks}</td></tr></tfoot></table>'

@@ -28,7 +28,7 @@ class Step:
 
 def lanes(ways: Mapping[str, Sequence[Step]]) -> str:
     drawn = "".join(
-        f'<section class="lane"><h3>{escape(title)}</h3><ol>{"".join(map(_box, steps))}</ol>'
+        f'<section class="lane"><h2>{escape(title)}</h2><ol>{"".join(map(_box, steps))}</ol>'
         "</section>"
         for title, steps in ways.items()
     )

@@ -1,6 +1,7 @@
 """One `.at[]` operation, beside NumPy's in-place form and JAX's refusal of it."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TypeVar
 
 import streamlit as st
@@ -23,12 +24,11 @@ _LONGEST_ANSWER = 70
 
 def draw() -> None:
     try:
-        request = _request()
+        request, update = _applied(*_fields())
     except LiteralError as error:
         layout.notice(str(error))
         layout.presets(controls.PRESETS)
         return
-    update = apply(request)
     with layout.answer("update"):
         _headline(request, update)
         picture(before_and_after(request, update), key="before-after", css=CSS)
@@ -46,22 +46,27 @@ def draw() -> None:
     _practice(request, update)
 
 
-def _request() -> Request:
-    columns = st.columns([9, 5, 4, 4, 4], vertical_alignment="bottom")
-    with columns[0]:
+def _fields() -> tuple[str, str, str, str, str]:
+    wide, narrow = st.columns([1, 2], vertical_alignment="bottom")
+    with wide:
         array_text = widgets.text(controls.ARRAY, "Array x")
-    with columns[1]:
+    with narrow, st.container(horizontal=True, vertical_alignment="bottom"):
         index_text = widgets.text(controls.INDEX, "Index", placeholder="2, 1:4 or [0, 0, 3]")
-    with columns[2]:
         operation = widgets.select(controls.OPERATION, "Operation")
-    with columns[3]:
         update_text = widgets.text(controls.UPDATE, "Update", disabled=operation in READS)
-    with columns[4]:
         mode = widgets.select(controls.MODE, "Out-of-bounds mode")
+    return array_text, index_text, operation, update_text, mode
+
+
+@lru_cache(maxsize=128)
+def _applied(
+    array_text: str, index_text: str, operation: str, update_text: str, mode: str
+) -> tuple[Request, Update]:
     array = _field("Array", lambda: parse_array(array_text))
     index = _field("Index", lambda: parse_index(index_text, array))
     update = 0 if operation in READS else _field("Update", lambda: parse_update(update_text))
-    return Request(array, index, operation, update, mode)
+    request = Request(array, index, operation, update, mode)
+    return request, apply(request)
 
 
 def _field(label: str, parse: Callable[[], T]) -> T:
