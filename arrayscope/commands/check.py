@@ -101,12 +101,14 @@ def _report(verdict: Verdict) -> Iterator[str]:
     for case in verdict.cases:
         if not case.generated:
             yield f"  {'pass' if case.passed else 'FAIL'}  {_title(case)}"
-            yield from _printed(case.printed)
+            yield from _details(case)
     if generated := [case.passed for case in verdict.cases if case.generated]:
         mark = "pass" if all(generated) else "FAIL"
         yield f"  {mark}  generated inputs: {sum(generated)} of {len(generated)} pass"
     if verdict.smallest:
+        yield f"\nSmallest failing input found: {_title(verdict.smallest)}"
         yield from _details(verdict.smallest)
+        yield _row("explore", verdict.smallest.link.path)
     if verdict.note or verdict.compiled:
         yield ""
     if verdict.note:
@@ -120,24 +122,29 @@ def _title(case: CaseResult) -> str:
 
 
 def _details(case: CaseResult) -> Iterator[str]:
-    yield f"\nSmallest failing input found: {_title(case)}"
     for heading, values in (("input", case.inputs), ("expected", case.expected), ("got", case.got)):
         for value in values:
             marked = heading != "input"
             text = "".join(f"*{it}*" if differs and marked else it for it, differs in value.pieces)
-            start = f"  {heading:<9} {value.label}{': ' * bool(value.type)}{value.type} = "
+            start = _row(heading, f"{value.label}{': ' * bool(value.type)}{value.type} = ")
             yield start + text.replace("\n", "\n" + " " * len(start))
+    if case.error:
+        yield _row("error", case.problem)
     for measure in case.measures:
-        yield f"  {'measured':<9} {measure.name}: {measure.got} (required: {measure.required})"
-    yield f"  {'explore':<9} {case.link.path}"
+        yield _row("measured", f"{measure.name}: {measure.got} (required: {measure.required})")
+    yield from _printed(case.printed)
 
 
 def _printed(text: str) -> Iterator[str]:
     lines = text.splitlines()
     for line in lines[:_PRINTED_LINES]:
-        yield f"        printed: {line}"
+        yield _row("printed", line)
     if len(lines) > _PRINTED_LINES:
-        yield f"        … and {len(lines) - _PRINTED_LINES} more lines"
+        yield _row("", f"… and {len(lines) - _PRINTED_LINES} more lines")
+
+
+def _row(heading: str, text: str) -> str:
+    return f"        {heading:<9} {text}"
 
 
 def _harmless(text: str) -> str:

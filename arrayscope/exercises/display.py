@@ -74,7 +74,7 @@ def outline(value: Value) -> str:
             return repr(value.value)
         case Device() | Mesh():
             return _text(value)
-    return f"the {value.type} {value.text}"
+    return f"an object of type {value.type} ({value.text})"
 
 
 def placement(array: Array) -> str:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Annotated, Literal, TypeAlias
 
-import ml_dtypes  # noqa: F401  (teaches NumPy the names bfloat16, float8_e5m2, int4...)
+import ml_dtypes
 import msgspec
 import numpy as np
 from numpy.typing import NDArray

@@ -96,7 +96,7 @@ def _mesh(mesh: jax.sharding.Mesh) -> Mesh:
 
 
 def _placement(array: jax.Array) -> Placement:
-    sharding = array.sharding
+    sharding: Any = array.sharding
     blocks = sorted(
         (device.id, tuple(part.indices(n)[:2] for part, n in zip(index, array.shape, strict=True)))
         for device, index in sharding.devices_indices_map(array.shape).items()

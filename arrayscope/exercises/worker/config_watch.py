@@ -1,5 +1,6 @@
 """Notices attempts to change JAX's global configuration, and keeps them from taking effect."""
 
+import inspect
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -21,13 +22,13 @@ def watch_config(local_values: Mapping[str, set[Any]]) -> Iterator[list[Raised]]
     Context managers such as `jax.enable_x64(True)` are per thread and do not come through here.
     """
     attempts: list[Raised] = []
-    original = dict(jax.config.values)
 
     def attempt(name: str, value: Any) -> None:
-        if name not in original:
+        options = jax.config.values
+        if name not in options:
             raise AttributeError(f"Unrecognized config option: {name}")
-        if any(value != current for current in {*local_values.get(name, ())} or [original[name]]):
-            line = learners_line(reversed(list(traceback.walk_stack(None))))
+        if any(value != current for current in local_values.get(name, [options[name]])):
+            line = learners_line(reversed(list(traceback.walk_stack(inspect.currentframe()))))
             attempts.append(Raised("config", printable(f"{name} to {value!r}"), line))
 
     def update(_config: Any, name: str, val: Any) -> None:

@@ -94,7 +94,10 @@ def _try(answer: Function, trial: Trial, probe: Function | None) -> Observation:
 def _lower(function: Function, trial: Trial) -> Lowered:
     with _settings(trial), _capture(echo=False):
         try:
-            traced = jax.jit(lambda *args: function(*args)).trace(*map(decode, trial.args))
+            args = [decode(arg) for arg in trial.args]
+            # Through a lambda, an answer that is already jitted shows up as one dispatch.
+            static = probes.static_positions(args)
+            traced = jax.jit(lambda *args: function(*args), static_argnums=static).trace(*args)
             texts = str(traced.jaxpr), traced.lower().compile().as_text() or ""
             jaxpr, hlo = (printable(text, OUTPUT_LIMIT_BYTES) for text in texts)
             return Lowered(len(traced.jaxpr.eqns), jaxpr, hlo)

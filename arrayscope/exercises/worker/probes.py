@@ -1,6 +1,6 @@
 """Probes call an answer in a particular way, and may take readings while they do."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
@@ -31,10 +31,13 @@ def load_probes(source: str) -> dict[str, Function]:
     return {"jit": _jit, "vmap": _vmap, "grad": _grad, **own}
 
 
+def static_positions(args: Sequence[Any]) -> list[int]:
+    return [position for position, arg in enumerate(args) if not _holds_arrays(arg)]
+
+
 def _jit(function: Function, *args: Any) -> Any:
     """Under jax.jit."""
-    static = [position for position, arg in enumerate(args) if not _holds_arrays(arg)]
-    return jax.jit(function, static_argnums=static)(*args)
+    return jax.jit(function, static_argnums=static_positions(args))(*args)
 
 
 def _vmap(function: Function, *args: Any) -> Any:
