@@ -1,6 +1,9 @@
 """Streamlit widgets tied to controls. Each returns the control's value.
 
 A widget's key is "<page>-<parameter>". Extra keyword arguments go to Streamlit.
+
+The current value is also the widget's default. Streamlit sends a value from the session only once,
+and a widget that the browser mounts after the next run would never see it.
 """
 
 from collections.abc import Callable, Sequence
@@ -31,20 +34,21 @@ def views(control: Choice) -> str:
 
 def toggle(control: Flag, label: str, *, after: After = None, **options: Any) -> bool:
     value = state.get(control)
-    st.toggle(label, **_tie(control, value, after), **options)
+    st.toggle(label, value, **_tie(control, value, after), **options)
     return value
 
 
 def slider(control: Integer, label: str, *, after: After = None, **options: Any) -> int:
     value = state.get(control)
-    st.slider(label, control.lowest, control.highest, **_tie(control, value, after), **options)
+    bounds = control.lowest, control.highest
+    st.slider(label, *bounds, value, **_tie(control, value, after), **options)
     return value
 
 
 def number(control: Integer, label: str, *, after: After = None, **options: Any) -> int:
     value = state.get(control)
     bounds = control.lowest, control.highest
-    st.number_input(label, *bounds, **_tie(control, value, after), **options)
+    st.number_input(label, *bounds, value, **_tie(control, value, after), **options)
     return value
 
 
@@ -57,7 +61,7 @@ def text(
     control: Text, label: str, *, if_empty: str = "", after: After = None, **options: Any
 ) -> str:
     value = state.get(control) or if_empty
-    st.text_input(label, **_tie(control, value, after), autocomplete="off", **options)
+    st.text_input(label, value, **_tie(control, value, after), autocomplete="off", **options)
     return value
 
 
@@ -71,6 +75,11 @@ def _pick(
     """`only=[...]` narrows the options; a value outside them gives way to the first."""
     offered: Sequence[str] = options.pop("only", list(control.options))
     value = state.get(control) if state.get(control) in offered else offered[0]
+    options |= {
+        st.selectbox: {"index": offered.index(value)},
+        st.segmented_control: {"default": value},
+        st.select_slider: {"value": value},
+    }[widget]
     widget(label, offered, format_func=control.label, **_tie(control, value, after), **options)
     return value
 
