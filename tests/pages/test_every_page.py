@@ -12,6 +12,7 @@ from arrayscope.links import PAGES
 from arrayscope.ui import controls
 from arrayscope.ui.control import Choice
 from tests.app_driver import open_page, text_of
+from tests.live import ROOT
 
 EXTREME = st.sampled_from(
     [
@@ -59,3 +60,9 @@ def test_every_practice_link_names_an_exercise():
     linked = set(re.findall(r'practice\(\s*"(\w+)"', sources))
     assert linked
     assert linked <= set(load_catalog().exercises)
+
+
+def test_every_query_parameter_is_documented():
+    manual = (ROOT / "docs" / "pages.md").read_text(encoding="utf-8")
+    names = {one.name for page in PAGES for one in (*controls.of_page(page), *controls.SHARED)}
+    assert {name for name in names if f"`{name}`" not in manual} == set()
