@@ -6,13 +6,14 @@ from arrayscope.ui import layout, widgets
 from arrayscope.ui.controls.dispatch import QUEUED, SIZE, VIEW, WAIT
 from arrayscope.ui.views.dispatch import stopwatches, timeline
 
-scale = 1.2 if layout.presenting() else 1.0
+# Presenter type grows with the screen, so no width in pixels would fit it.
+width = "stretch" if layout.presenting() else 215
 with st.container(horizontal=True, vertical_alignment="bottom"):
     view = widgets.views(VIEW)
-    side = int(widgets.select(SIZE, "Size of x", width=round(170 * scale)))
+    side = int(widgets.select(SIZE, "Size of x", width=width))
     if view == "timeline":
-        queued = widgets.number(QUEUED, "Products queued", width=round(160 * scale))
-        wait = widgets.select(WAIT, "Then call", width=round(230 * scale))
+        queued = widgets.number(QUEUED, "Products queued", width=width)
+        wait = widgets.select(WAIT, "Then call", width=width)
 
 if view == "timeline":
     timeline.draw(side, queued, wait)

@@ -152,8 +152,8 @@ def test_the_gap_splits_into_fusion_and_the_rest():
 
 
 def test_the_headline_size_is_a_large_one():
-    points = [point(eager, 1, 1, elements) for elements, eager in enumerate((90, 2, 8, 3), 1)]
-    assert most_telling(points).elements == 3
+    points = [point(eager, 1, 1, 4**step) for step, eager in enumerate((90, 2, 8, 3))]
+    assert most_telling(points).elements == 16
 
 
 def test_the_csv_has_a_row_for_each_size_and_variant():

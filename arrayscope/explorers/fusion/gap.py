@@ -49,9 +49,8 @@ class Gap:
 
 def most_telling(points: Sequence[Point]) -> Point:
     """Where jit gains most among the largest sizes, at which dispatch no longer hides the work."""
-    return max(
-        points[-3:], key=lambda point: (Gap.at(point).total.real, Gap.at(point).total.factor)
-    )
+    large = [point for point in points if point.elements * 16 >= points[-1].elements]
+    return max(large, key=lambda point: (Gap.at(point).total.real, Gap.at(point).total.factor))
 
 
 def as_csv(points: Sequence[Point]) -> str:

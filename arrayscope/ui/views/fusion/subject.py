@@ -37,7 +37,7 @@ def controls() -> str:
     with st.container(horizontal=True, vertical_alignment="center"):
         view = widgets.views(VIEW)
         if view != "spellings":
-            width = 330 if layout.presenting() else 260
+            width = "stretch" if layout.presenting() else 260
             name = widgets.select(PROGRAM, "Program", label_visibility="collapsed", width=width)
             if name != OWN:
                 st.button("Edit", icon=":material/edit:", on_click=_edit)
