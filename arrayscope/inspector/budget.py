@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 SCRIPT_SECONDS = 10.0
 """For the script itself, not counting the time spent looking at it."""
-LOOKING_SECONDS = 6.0
+LOOKING_SECONDS = 8.0
 LOOP_OPERATIONS = 2_000
 """A loop is followed step by step until it has done this many operations, then sampled."""
 SAMPLED_OPERATIONS = 25_000
@@ -38,9 +38,9 @@ class Sampler:
         self.budget, self.length = budget, length
         # Nested loops share one allowance, or the cost would multiply.
         self.allowance: float = outer.allowance if outer else budget.operations + LOOP_OPERATIONS
+        self.skipped: bool = False
         self.sparse = outer is not None and outer.skipped
         self.step = -1
-        self.skipped = False
 
     def next_followed(self, step: int) -> int | None:
         """The first step from `step` on that is followed; None if there is none."""

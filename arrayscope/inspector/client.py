@@ -43,15 +43,15 @@ def report_of(outcome: Outcome, source: str) -> Report:
     """If the script ended its worker, this is the last report that came, and what ended it."""
     if outcome.status in _NOT_RUN:
         raise NotInspectedError(outcome.message)
-    report, complete = Report(), False
+    report, explained = Report(), False
     last = outcome.events[-1] if outcome.events else None
     with suppress(ValueError):
         if outcome.status is Status.OK:
-            report, complete = Report.from_json(outcome.value), True
+            report, explained = Report.from_json(outcome.value), True
         elif isinstance(last, dict):
-            report, complete = Report.from_json(last.get("report")), last.get("final") is True
+            report, explained = Report.from_json(last.get("report")), last.get("final") is True
     findings = report.findings
-    if not complete:
+    if not explained:
         message = outcome.message or "The script interfered with its own report."
         fix = "Make it smaller, or take out the part that stops it, and inspect it again."
         findings += (Finding("error", 0, message, fix),)

@@ -1,4 +1,4 @@
-"""Keeps track of what was sampled or left out, so that a clean report claims no more than it saw."""
+"""What was sampled or left out, so that a clean report claims no more than was seen."""
 
 from collections import defaultdict
 

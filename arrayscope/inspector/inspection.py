@@ -72,9 +72,9 @@ class Inspection:
     def stop(self, line: int, message: str) -> Report:
         """The report on a run that has to be abandoned."""
         self._errors.stopped(line, message)
-        return self.report()
+        return self.report(complete=False)
 
-    def report(self) -> Report:
+    def report(self, complete: bool = True) -> Report:
         session = self.session
         return Report(
             session.current_findings(),
@@ -84,6 +84,7 @@ class Inspection:
             session.coverage.sentences(),
             self._output.text(),
             jax.__version__,
+            complete,
         )
 
     def _start_run(self) -> None:

@@ -5,27 +5,38 @@ from typing import Any
 
 from arrayscope.links import PAGES, Link
 
-KINDS = {
-    "half-upcast": "Half precision widened",
-    "x64-truncation": "64 bits cut to 32",
-    "cast-loses-integer": "An integer changed in a cast",
-    "int-wraparound": "Integer wraparound",
-    "overflow": "Overflow",
-    "underflow": "Underflow",
-    "absorbed-addend": "An addend was lost",
-    "cancellation": "Cancellation",
-    "jit-eager-mismatch": "jit and eager disagree",
-    "oob-index": "Index out of bounds",
-    "duplicate-index": "Repeated index in a write",
-    "discarded-update": "Update thrown away",
-    "scatter-downcast": "Update cast down",
-    "donation": "Donation went wrong",
-    "aliased-host-buffer": "NumPy changed a JAX array",
-    "unblocked-timing": "The timer did not wait",
-    "compile-in-timing": "The timer includes compiling",
-    "retrace": "Compiled again",
-    "error": "Error",
+AREAS = {
+    "Types": {
+        "half-upcast": "Half precision widened",
+        "x64-truncation": "64 bits cut to 32",
+        "cast-loses-integer": "An integer changed in a cast",
+        "int-wraparound": "Integer wraparound",
+    },
+    "Rounding": {
+        "overflow": "Overflow",
+        "underflow": "Underflow",
+        "absorbed-addend": "An addend was lost",
+        "cancellation": "Cancellation",
+        "jit-eager-mismatch": "jit and eager disagree",
+    },
+    "Updates": {
+        "oob-index": "Index out of bounds",
+        "duplicate-index": "Repeated index in a write",
+        "discarded-update": "Update thrown away",
+        "scatter-downcast": "Update cast down",
+        "donation": "Donation went wrong",
+        "aliased-host-buffer": "NumPy changed a JAX array",
+    },
+    "Timing": {
+        "unblocked-timing": "The timer did not wait",
+        "compile-in-timing": "The timer includes compiling",
+        "retrace": "Compiled again",
+    },
+    "Exceptions": {
+        "error": "Error",
+    },
 }
+KINDS = {kind: title for kinds in AREAS.values() for kind, title in kinds.items()}
 LONGEST_TEXT = 4000
 LONGEST_LIST = 4000
 
@@ -58,6 +69,12 @@ class Annotation:
     last: str = ""
     """The last value seen, if the line ran again and gave another."""
 
+    @property
+    def type(self) -> str:
+        """As JAX writes it, such as "weak float32[2,3]"."""
+        prefix = "weak " * self.weak + "NumPy " * (self.library == "numpy")
+        return f"{prefix}{self.dtype}[{','.join(map(str, self.shape))}]"
+
 
 @dataclass(frozen=True)
 class Cast:
@@ -78,6 +95,8 @@ class Report:
     unchecked: tuple[str, ...] = ()
     output: str = ""
     jax_version: str = ""
+    complete: bool = False
+    """Whether the script ended by itself, if only with an exception."""
 
     @property
     def verdict(self) -> str:
@@ -99,6 +118,7 @@ class Report:
                 tuple(map(_text, _items(data["unchecked"]))),
                 _text(data["output"], limit=None),
                 _text(data["jax_version"]),
+                data["complete"] is True,
             )
         except (AttributeError, KeyError, TypeError) as error:
             raise ValueError("not a report") from error

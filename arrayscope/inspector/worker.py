@@ -8,8 +8,9 @@ import time
 import jax
 
 from arrayscope.inspector import budget
+from arrayscope.inspector.execution import Output, execute
 from arrayscope.inspector.inspection import Inspection
-from arrayscope.inspector.watch.sites import current_line
+from arrayscope.inspector.watch.sites import SCRIPT_NAME, current_line
 from arrayscope.runner.job import Emit, Json
 
 _GLANCE_SECONDS = 0.25
@@ -29,6 +30,13 @@ def inspect(payload: Json, emit: Emit) -> Json:
         watchdog.join()
 
 
+def run_plainly(source: Json, emit: Emit) -> Json:
+    """The script's output with nothing looking on: the baseline for what inspecting costs."""
+    output = Output()
+    execute(compile(source, SCRIPT_NAME, "exec"), source, output, {})
+    return output.text()
+
+
 def _watch(inspection: Inspection, emit: Emit, done: threading.Event, script_thread: int) -> None:
     last_snapshot = time.monotonic()
     while not done.wait(_GLANCE_SECONDS):
@@ -39,5 +47,5 @@ def _watch(inspection: Inspection, emit: Emit, done: threading.Event, script_thr
             # A compiled loop cannot be interrupted.
             os._exit(0)
         if time.monotonic() - last_snapshot > _SNAPSHOT_SECONDS:
-            emit({"report": inspection.report().to_json(), "final": False})
+            emit({"report": inspection.report(complete=False).to_json(), "final": False})
             last_snapshot = time.monotonic()

@@ -1,6 +1,6 @@
 """A number was added to one so much larger that the sum did not change."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,7 @@ from arrayscope.inspector.numeric.values import Step, Suspect, Trait, Value, fir
 
 _GUARDED = (*COMPARISONS, "sqrt", "rsqrt", "div", "pow", "log", "floor", "ceil", "round")
 """Operations that a tiny constant is added before, to keep them away from zero or from a tie."""
-_GUARD_NAMES = r"eps|jitter|tol|denom|safe|stab|reg|ridge"
+_GUARD_NAMES = r"denom|safe|stable"
 _MASK = -1e4
 _FIX = "Keep the total in a wider format, or add the small terms to each other first."
 
@@ -27,6 +27,8 @@ class _Absorbed(Suspect):
     """The addend is a small constant, which may be there only in case the other term is zero."""
 
     def reaches(self, step: Step) -> bool:
+        # In a search for the cheapest, a huge cost only stands for "impossible".
+        self.faint |= step.name in ("min", "reduce_min", "argmin") and not self.guard
         if step.name in (*arithmetic.EXACT, *CHOICES, CONVERT):
             return step.out.wide is not None
         if self.guard and step.name in _GUARDED:
@@ -54,7 +56,13 @@ class AbsorbedAddend(Check):
         out = step.out
         if out.wide is None or not dtypes.is_float(out.real.dtype) or not out.real.size:
             return None
-        return self._in_sum(step) if step.name in SUMS else self._in_addition(step)
+        if step.name not in SUMS:
+            return self._in_addition(step)
+        if step.access is not None and (void := _void_update(step)):
+            return self._in_addition(void)
+        if step.access is not None and step.inputs[-1].real.any():
+            self._first_addends.setdefault(step.key, float(abs(step.inputs[-1].stored).max()))
+        return self._in_sum(step)
 
     def _in_addition(self, step: Step) -> Suspect | None:
         out, (large, small) = step.out, step.inputs
@@ -82,22 +90,26 @@ class AbsorbedAddend(Check):
                 return None
         elif Trait.TAIL in small.traits:
             void = False
-        tiny = size < 1e-3 and (Trait.CONSTANT in small.traits or step.site.says(_GUARD_NAMES))
-        guard = tiny and earlier is None and not (Trait.CONSTANT in large.traits and total == 1)
-        named = tiny and (
-            "eps" in " ".join(step.site.operands).lower() or step.site.says(_GUARD_NAMES)
-        )
+        tiny = size < 1e-3 and earlier is None
+        one = Trait.CONSTANT in large.traits and total == 1
+        named = "eps" in " ".join(step.site.operands).lower()
+        guard = tiny and (named or Trait.CONSTANT in small.traits) and not one
+        void &= not (tiny and _is_safeguard(step, addend))
         left, right = step.operands(lost)
         dtype = out.real.dtype
         gap = evidence.exact(2.0 ** np.floor(np.log2(total)) * dtypes.float_limits(dtype)[0])
+        link = evidence.promotion_link(left, step.name, right)
+        if earlier is not None and step.name == "add":
+            term, start = (evidence.number(first(value.real, lost)) for value in (small, large))
+            link = evidence.precision_link(term, dtype, view="sum", other=start)
         finding = self.finding(
             step.site.line,
             f"{step.describe(lost)} gave {evidence.number(first(out.real, lost))}"
             f"{evidence.share(lost)}: {dtype} numbers of that size are {gap} apart.",
             _FIX,
-            evidence.promotion_link(left, step.name, right),
+            link,
         )
-        return _Absorbed(finding, faint=not void or (named and earlier is None), guard=guard)
+        return _Absorbed(finding, faint=not void, guard=guard)
 
     def _in_sum(self, step: Step) -> Suspect | None:
         """A sum that is well short, though its terms are sound and do not cancel."""
@@ -116,3 +128,19 @@ class AbsorbedAddend(Check):
         )
         link = evidence.precision_link(term, out.real.dtype, view="sum")
         return Suspect(self.finding(step.site.line, message, _FIX, link))
+
+
+def _void_update(step: Step) -> Step | None:
+    """An `.at[].add` that changed nothing, as the plain addition that it stands for."""
+    access, (operand, _, update) = step.access, step.inputs
+    if access is None or access.stray or not np.array_equal(operand.real, step.out.real):
+        return None
+    touched = operand.rearranged(lambda array: np.asarray(array[access.where]))
+    return replace(step, name=step.name[-3:], inputs=[touched, update], out=touched)
+
+
+def _is_safeguard(step: Step, addend: Any) -> bool:
+    """Whether it is named as one, or is a constant on a diagonal, which keeps a matrix regular."""
+    if step.site.says(_GUARD_NAMES):
+        return True
+    return addend.ndim == 2 and np.array_equal(addend, addend.max() * np.eye(*addend.shape))

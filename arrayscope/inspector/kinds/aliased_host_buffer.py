@@ -27,7 +27,6 @@ class _Alias:
     line: int
     name: str
     change: Finding | None = None
-    read: bool = False
 
 
 class AliasedHostBuffer(Check):
@@ -73,21 +72,16 @@ class AliasedHostBuffer(Check):
 
     def dispatched(self, dispatch: Dispatch) -> None:
         for array in dispatch.args if self._aliases else ():
-            self._read(array)
+            self.awaited(array)
 
     def awaited(self, array: Any) -> None:
         if (alias := self._aliases.get(id(array))) and alias.change:
             self.session.report(alias.change)
 
-    def _read(self, array: Any) -> None:
-        self.awaited(array)
-        if alias := self._aliases.get(id(array)):
-            alias.read = True
-
     def ended(self) -> None:
-        # A staging buffer may be refilled once its array has been used, if that is not used again.
-        for alias in self._aliases.values():
-            if alias.change and not alias.read:
+        # An array that was dropped after its last use did no harm, as with a staging buffer.
+        for alias in list(self._aliases.values()):
+            if alias.change:
                 self.session.report(alias.change)
 
 

@@ -13,6 +13,7 @@ from arrayscope.inspector.numeric.values import Step, Suspect, Trait, Value, fir
 
 _MEASURES_ERROR = r"(?<![a-z])(errs?|errors?|resid\w*|drift|discrepancy|mismatch)(?![a-z])"
 _NOTABLE_SHARE = 0.25
+_SMALL = 1e-3
 _FIX = (
     "Rearrange the formula so that the subtraction comes first or not at all (as `jnp.var`, "
     "`expm1` and `log1p` do), or use a wider format."
@@ -21,21 +22,17 @@ _FIX = (
 
 @dataclass(eq=False)
 class _Cancelled(Suspect):
-    """If faint, the true difference is itself noise, and only an inf or a nan makes it a fault."""
-
     broad: bool = False
     fresh: bool = True
 
     def reaches(self, step: Step) -> bool:
-        if self.fresh and step.name == "abs":
-            # The size of a difference is how one measures an error.
-            self.faint = True
+        if self.fresh and step.name == "abs" and step.out.widened().max() < _SMALL:
+            # The size of a small difference is how one measures an error.
+            self.faint = self.benign = True
         self.fresh &= step.name in (*arithmetic.EXACT, CONVERT)
         return step.out.harmed
 
     def shows(self, value: Value) -> bool:
-        if self.faint or not value.harmed:
-            return value.broken
         return value.ruined or (self.broad and value.wrong.mean() >= _NOTABLE_SHARE)
 
 
@@ -55,11 +52,12 @@ class Cancellation(Check):
         where &= abs(out.wide) < scale / 4
         if not where.any() or _has_other_cause(step):
             return None
-        meant = where & (abs(out.wide) > _noise(out) * scale)
-        faint = not meant.any() or Trait.ITERATED in out.traits or step.site.says(_MEASURES_ERROR)
+        # The wide operands have gathered rounding errors in step with the stored ones.
+        gathered = max(np.nanmax(abs(v.stored - v.widened()) * where) for v in step.inputs)
+        meant = where & (abs(out.wide) > _noise(out) * scale + 1e-7 * gathered)
         broad = bool(meant.mean() >= _NOTABLE_SHARE)
-        if not broad and not out.ruined:
-            faint = True
+        noise = not broad and not (meant.any() and out.ruined)
+        benign = noise or Trait.ITERATED in out.traits or step.site.says(_MEASURES_ERROR)
         where = meant if meant.any() else where
         a, b = (first(value.widened(), where) for value in step.inputs)
         other = _digits(-b if step.name == "sub" else b)
@@ -71,7 +69,7 @@ class Cancellation(Check):
             _FIX,
             evidence.precision_link(_digits(a), out.real.dtype, view="order", other=other),
         )
-        return _Cancelled(finding, faint, broad)
+        return _Cancelled(finding, benign=benign, broad=broad)
 
     def _in_sum(self, step: Step) -> Suspect | None:
         out, (terms,) = step.out, step.inputs

@@ -1,14 +1,19 @@
 """A whole number went into a float format that cannot hold it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from arrayscope.inspector import evidence
+from arrayscope.inspector import budget, evidence
 from arrayscope.inspector.check import Check
 from arrayscope.inspector.numeric import arithmetic, dtypes
 from arrayscope.inspector.numeric.operations import CONVERT
 from arrayscope.inspector.numeric.values import Step, Suspect, Trait, Value, first, merged
+from arrayscope.inspector.report import Finding
+from arrayscope.inspector.watch.expressions import Expression, is_concrete
+
+_SCALINGS = ("mul", "div")
 
 
 @dataclass(eq=False)
@@ -19,7 +24,7 @@ class _Inexact(Suspect):
         out = step.out
         if step.name in arithmetic.EXACT and out.wide is not None:
             return bool((out.stored != out.wide).any())
-        return out.wide is not None and (out.harmed or self.shows(out) or step.name == "mul")
+        return out.wide is not None and (out.harmed or self.shows(out) or step.name in _SCALINGS)
 
     def shows(self, value: Value) -> bool:
         if value.wide is None or value.ruined:
@@ -36,36 +41,51 @@ class CastLosesInteger(Check):
         out, dtype = step.out, step.out.real.dtype
         if out.wide is None or not dtypes.is_float(dtype) or Trait.HASHED in out.traits:
             return None
-        if (step.inputs and not _holds_integers(step)) or step.blamed:
-            return None
         given = step.inputs[0].stored if step.inputs else out.wide
         changed = (out.stored != given) & np.isfinite(out.stored)
+        if changed.any() and step.inputs:
+            changed &= _counts(step) & (not step.blamed)
         if not changed.any():
             return None
-        before, after = (evidence.exact(first(array, changed)) for array in (given, out.stored))
+        finding = self._finding(step.site.line, given, out.stored, changed, dtype)
+        return _Inexact(finding, faint=Trait.CONSTANT in out.traits)
+
+    def evaluated(self, expression: Expression) -> None:
+        """An `arange` with a start counts in floats, so there is no cast to see."""
+        bounds, result = expression.args, expression.result
+        if expression.name != "arange" or not is_concrete(result) or len(bounds) < 2:
+            return
+        if dtypes.is_float(result.dtype) and all(type(bound) is int for bound in bounds):
+            wanted = np.array(range(*bounds)[-budget.SAMPLE_ELEMENTS :], np.longdouble)
+            stored = Value(np.asarray(result)[result.size - wanted.size :].copy()).stored
+            if (changed := (stored != wanted) & np.isfinite(stored)).any():
+                line = expression.site.line
+                self.session.report(self._finding(line, wanted, stored, changed, result.dtype))
+                self.session.explained.add(("absorbed-addend", line))
+
+    def _finding(self, line: int, given: Any, stored: Any, changed: Any, dtype: Any) -> Finding:
+        before, after = (evidence.exact(first(array, changed)) for array in (given, stored))
         bits = round(-np.log2(dtypes.float_limits(dtype)[0])) + 1
-        return _Inexact(
-            self.finding(
-                step.site.line,
-                f"{before} became {after}{evidence.share(changed)}: {dtype} holds every integer "
-                f"only up to 2**{bits} = {2**bits}.",
-                "Keep the arithmetic in integers, subtract an offset before casting, or use a "
-                "wider float.",
-                evidence.precision_link(before, dtype),
-            ),
-            faint=Trait.CONSTANT in out.traits,
+        return self.finding(
+            line,
+            f"{before} became {after}{evidence.share(changed)}: {dtype} holds every integer only "
+            f"up to 2**{bits} = {2**bits}.",
+            "Keep the arithmetic in integers, subtract an offset before casting, or use a wider "
+            "float.",
+            evidence.precision_link(before, dtype),
         )
 
 
-def _holds_integers(step: Step) -> bool:
-    """Integers, or floats that count something: a round 1e9 is a magnitude, and 1e30 a mask."""
-    source = step.inputs[0]
-    if not dtypes.is_float(source.real.dtype):
-        return dtypes.is_int(source.real.dtype)
-    if step.host is None and source.real.size < 16:
-        return False
+def _counts(step: Step) -> Any:
+    """Where the source is an integer, or a float that counts something.
+
+    A round 1e9 is a magnitude, a factor is a measurement, and large floats are all whole.
+    """
+    source, dtype = step.inputs[0], step.inputs[0].real.dtype
+    if not dtypes.is_float(dtype):
+        return np.bool_(dtypes.is_int(dtype))
     stored = source.stored
-    counts = (stored == np.floor(stored)) & (
-        abs(stored) * dtypes.float_limits(source.real.dtype)[0] < 1
-    )
-    return bool(counts.all() and (stored % 1000 != 0).any() and (stored >= 0).all())
+    whole = (stored == np.floor(stored)) & (abs(stored) * dtypes.float_limits(dtype)[0] < 1)
+    if step.host is None:
+        return whole & (whole.all() and whole.size >= 16 and (stored >= 0).all())
+    return whole & (stored % 1000 != 0) & (step.site.function is None)

@@ -24,6 +24,7 @@ class DiscardedUpdate(Check):
     kind = "discarded-update"
     _latest: tuple[Any, Site, str, str] | None = None
     _repeats_base = False
+    _was_returned = False
 
     @cached_property
     def _bases(self) -> dict[Site, Any]:
@@ -43,13 +44,20 @@ class DiscardedUpdate(Check):
             self._repeats_base = updates and before is not None and before() is base
             if updates:
                 self._bases[site] = weakref.ref(base)
+        elif expression.form is Form.JITTED and self._latest and self._was_returned:
+            self._latest = weakref.ref(result), *self._latest[1:]
         elif expression.name == "block_until_ready":
             self._latest = None
 
     def seen(self, site: Site, value: Any) -> None:
-        if self._latest is None or not (site.dropped or site.overwritten):
+        if self._latest is None:
             return
         reference, origin, base, name = self._latest
+        self._was_returned = site.targets in ("return", "lambda") and value is reference()
+        # A script that reads a clock may well compute something only to time it.
+        timed = self.session.clock.is_read and (site.targets == "_" or site.line != origin.line)
+        if timed or not (site.dropped or site.overwritten):
+            return
         if not holds(value if type(value) is list else [value], reference()):
             return
         if site.overwritten:

@@ -59,12 +59,11 @@ class Donation(Check):
             )
 
     def evaluated(self, expression: Expression) -> None:
-        view = expression.result
-        if isinstance(view, np.ndarray) and not view.flags.owndata and expression.args:
-            if is_concrete(array := expression.args[0]):
-                key = id(array)
-                forget = weakref.ref(view, lambda _: self._views.pop(key, None))
-                self._views[key] = forget, expression.site.line
+        view, array = expression.result, next(iter(expression.args), None)
+        if isinstance(view, np.ndarray) and not view.flags.owndata and is_concrete(array):
+            key = id(array)
+            forget = weakref.ref(view, lambda _: self._views.pop(key, None))
+            self._views[key] = forget, expression.site.line
 
     def awaited(self, array: Any) -> None:
         self._used(array, "An array", current_line())

@@ -13,21 +13,43 @@ _CHANGED = "computed from"
 
 class DuplicateIndex(Check):
     kind = "duplicate-index"
-    primitives = ("scatter", "gather", *ELEMENTWISE, *MOVES)
+    primitives = ("scatter", "scatter-add", "gather", *ELEMENTWISE, *MOVES)
 
     def step(self, step: Step) -> Suspect | None:
         if step.name == "gather":
             step.out.notes[self.kind] = (_READ, id(step.inputs[0]))
         elif step.name == "scatter":
             self._examine(step)
+        elif step.name == "scatter-add":
+            self._examine_promise(step)
         elif notes := [v.notes[self.kind] for v in step.inputs if self.kind in v.notes]:
             adds = step.name in ("add", "sub", "mul", "div")
             step.out.notes[self.kind] = (_CHANGED, notes[0][1]) if adds else notes[0]
         return None
 
+    def _examine_promise(self, step: Step) -> None:
+        access, operand = step.access, step.inputs[0].real
+        if access is None or not step.params["unique_indices"] or access.stray:
+            return
+        places, counts = np.unique(
+            np.ravel_multi_index(access.where, operand.shape), return_counts=True
+        )
+        if counts.max(initial=0) > 1:
+            self.report(
+                step.site.line,
+                f"`unique_indices=True` is a promise, but element {places[counts.argmax()]} is "
+                f"updated {counts.max()} times, so the result is undefined.",
+                "Leave out `unique_indices`.",
+                evidence.update_link(np.zeros(3), "[1, 1]", "add", "1"),
+            )
+
     def _examine(self, step: Step) -> None:
         access, (operand, _, update) = step.access, step.inputs
         if access is None or not step.site.indexes or update.real.size < 2 or step.blamed:
+            return
+        # To differentiate a write, JAX scatters serial numbers in place of the values.
+        serials = operand.real.dtype.kind == "u" and step.site.updated != operand.real.dtype
+        if serials and step.site.updated is None:
             return
         kept = ~access.outside | access.clamps
         places = np.ravel_multi_index(access.where, operand.real.shape)[kept]
@@ -43,11 +65,17 @@ class DuplicateIndex(Check):
         written = [evidence.number(value) for value in values[places == place]]
         index = tuple(map(int, np.unravel_index(place, operand.real.shape)))
         shown = written[:4]
+        message = f"Element {index[0] if len(index) == 1 else index} was set {len(written)} times"
+        if serials:
+            message += ". Only one write survives"
+        else:
+            message += (
+                f", to {', '.join(shown)}{', …' * (len(written) > len(shown))}. Only one write "
+                f"survives (here {evidence.number(step.out.real[index])})"
+            )
         self.report(
             step.site.line,
-            f"Element {index[0] if len(index) == 1 else index} was set {len(written)} times, to "
-            f"{', '.join(shown)}{', …' * (len(written) > len(shown))}. Only one write survives "
-            f"(here {evidence.number(step.out.real[index])}), and which one is unspecified.",
+            f"{message}, and which one is unspecified.",
             "Combine them with `.add`, `.max` or `.min`, or make the indices unique.",
             evidence.update_link(
                 np.zeros(3, operand.real.dtype),

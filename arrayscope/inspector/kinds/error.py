@@ -32,7 +32,7 @@ _MEANINGS = (
         Link("immutability", {"view": "update"}),
     ),
     _Meaning(
-        r"carry input and carry output must have equal types.*?has type (\S+) .*?has type (\S+?),? ",
+        r"carry output must have equal types.*?has type (\S+) .*?has type (\S+?),? ",
         "A loop's carry must keep its shape and dtype, but it went in as {0} and came out as {1}.",
         "Make the initial value in the type that the body returns, or cast the body's result.",
         _PROMOTION,
@@ -62,7 +62,7 @@ _MEANINGS = (
     _Meaning(
         r"OverflowError.*(Python int|overflow was encountered)",
         "A Python integer does not fit the dtype that JAX gives it, which is int32 by default.",
-        "Give it a dtype that holds it, as in `jnp.uint32(n)`, write it as a float, or turn on x64.",
+        "Give it a dtype that holds it, as in `jnp.uint32(n)`, or turn on x64.",
         _PROMOTION,
     ),
     _Meaning(

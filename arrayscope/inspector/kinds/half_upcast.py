@@ -82,7 +82,8 @@ class HalfUpcast(Check):
         return self.finding(
             expression.site.line,
             f"`{expression.text_of(half)}` is {half.dtype}, but `{name}` is {what}, so the "
-            f"result is {result} and takes {result.itemsize // 2} times the memory.",
+            f"result is {result} and takes {'twice' if result.itemsize == 4 else 'four times'} the "
+            "memory.",
             fix,
             Link("promotion", params),
         )

@@ -1,5 +1,6 @@
 """A compiled function gave another answer than its operations do one at a time."""
 
+import weakref
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,12 +13,14 @@ from arrayscope.inspector.check import Check, Dispatch
 from arrayscope.inspector.numeric import dtypes
 from arrayscope.inspector.numeric.values import Trait, Value, first
 from arrayscope.inspector.report import Finding
-from arrayscope.inspector.watch.expressions import Expression, is_concrete
+from arrayscope.inspector.watch.expressions import Expression, holds, is_concrete
 from arrayscope.inspector.watch.sites import Site
 from arrayscope.links import Link
 
 _EXACT_TESTS = ("eq", "ne", "equal", "not_equal", "array_equal", "assert_array_equal")
+_SIZES = ("abs", "absolute", "norm", "pow", "square", "max", "allclose")
 _MOST_EAGER_RUNS = 3
+_MOST_OPERATIONS = 100
 _FIX = (
     "Do not rely on how intermediate results are rounded: use a stable form of the formula, and "
     "compare with a tolerance."
@@ -27,20 +30,31 @@ _LINK = Link("precision", {"view": "jit"})
 
 @dataclass
 class _Candidate:
-    finding: Finding
-    sites: set[Site]
-    symptoms: set[tuple[str, int]]
-    needs_both: bool
-    """Whether it counts only if the script ran the function both ways."""
+    """A result in which the replay, which is NumPy's work, and the compiled function differ."""
+
+    line: int
+    closed: Any
+    inputs: list[Any]
+    position: int
+    model: Value
+    jitted: Value
+
+    @property
+    def decisive(self) -> bool:
+        """Whether a fault makes one way wrong. Noise where zero is due differs anyway."""
+        model, jitted = self.model, self.jitted
+        if model.broken != jitted.broken:
+            return True
+        return bool(model.blamed and model.ruined != jitted.ruined and model.widened().any())
 
 
 class JitEagerMismatch(Check):
     kind = "jit-eager-mismatch"
-    _eager_runs = 0
+    _difference: tuple[Any, Finding] | None = None
 
     @cached_property
-    def _candidates(self) -> list[_Candidate]:
-        return []
+    def _candidates(self) -> dict[Any, _Candidate]:
+        return {}
 
     @cached_property
     def _run_eagerly(self) -> set[Site]:
@@ -59,12 +73,17 @@ class JitEagerMismatch(Check):
                 continue
             if Trait.ITERATED in eager.traits or not _differ(eager.real, jitted.real):
                 continue
-            if eager.suspects or not (eager.ruined and jitted.ruined):
-                self._confirm(dispatch, position)
+            if (eager.suspects or not (eager.ruined and jitted.ruined)) and _is_small(dispatch):
+                closed, inputs = dispatch.params["jaxpr"], [v.real for v in dispatch.inputs]
+                candidate = _Candidate(dispatch.site.line, closed, inputs, position, eager, jitted)
+                self._candidates.setdefault(closed, candidate)
 
     def evaluated(self, expression: Expression) -> None:
         """An exact comparison makes even the last digit matter."""
-        if expression.name not in _EXACT_TESTS or len(expression.args) < 2:
+        if self._difference and holds(expression.args, self._difference[0]()):
+            # Taking the size of a difference is a comparison with a tolerance.
+            self._difference = None if expression.name in _SIZES else self._difference
+        if expression.name not in (*_EXACT_TESTS, "sub") or len(expression.args) < 2:
             return
         if not all(map(is_concrete, expression.args[:2])):
             return
@@ -77,40 +96,32 @@ class JitEagerMismatch(Check):
         where = (eager.real != jitted.real) & (eager.real == eager.real)
         if where.any() and np.allclose(eager.wide, jitted.wide, rtol=1e-13, atol=0):
             line = jitted.notes[self.kind]
-            clause = f", so the exact comparison on line {expression.site.line} fails"
-            self.session.report(self._finding(line, eager.real, jitted.real, where, clause))
+            clause = f", which line {expression.site.line} does not allow for"
+            finding = self._finding(line, eager.real, jitted.real, where, clause)
+            if expression.name == "sub":
+                self._difference = weakref.ref(expression.result), finding
+            else:
+                self.session.report(finding)
 
     def ended(self) -> None:
-        for candidate in self._candidates:
-            if not candidate.needs_both or candidate.sites & self._run_eagerly:
-                self.session.report(candidate.finding)
-                self.session.explained |= candidate.symptoms
+        if self._difference and self._difference[0]() is not None:
+            self.session.report(self._difference[1])
+        for candidate in list(self._candidates.values())[:_MOST_EAGER_RUNS]:
+            sites = set(map(self.session.sites.of_equation, candidate.closed.jaxpr.eqns))
+            if candidate.decisive or sites & self._run_eagerly:
+                self._confirm(candidate)
 
-    def _confirm(self, dispatch: Dispatch, position: int) -> None:
-        """The replay is NumPy's work, so JAX has the last word on what eager gives."""
-        if self._eager_runs == _MOST_EAGER_RUNS or dispatch.has_callbacks:
-            return
-        self._eager_runs += 1
-        closed, model = dispatch.params["jaxpr"], dispatch.replayed[position]
-        arrays = [value.real for value in dispatch.inputs]
-        eager = np.asarray(jax.core.eval_jaxpr(closed.jaxpr, closed.consts, *arrays)[position])
-        jitted = dispatch.results[position]
-        if not _differ(eager, jitted.real):
-            return
-        causes = [suspect.finding for suspect in model.suspects]
-        line = causes[0].line if causes else dispatch.site.line
-        where = _wrong(eager, jitted.real) | _wrong(jitted.real, eager)
-        # A result that should be zero is left with noise, and so is one that both get wrong.
-        decisive = model.suspects and model.ruined != jitted.ruined and model.widened().any()
-        sites = {self.session.sites.of_equation(eqn) for eqn in closed.jaxpr.eqns}
-        self._candidates.append(
-            _Candidate(
-                self._finding(line, eager, jitted.real, where, ""),
-                {site for site in sites if site is not None},
-                {(cause.kind, cause.line) for cause in causes},
-                needs_both=not (decisive and (model.broken or jitted.broken or not _faint(model))),
-            )
-        )
+    def _confirm(self, candidate: _Candidate) -> None:
+        """JAX has the last word on what running one operation at a time gives."""
+        closed, jitted = candidate.closed, candidate.jitted.real
+        results = jax.core.eval_jaxpr(closed.jaxpr, closed.consts, *candidate.inputs)
+        eager = np.asarray(results[candidate.position])
+        if _differ(eager, jitted):
+            causes = [suspect.finding for suspect in candidate.model.suspects]
+            line = causes[0].line if causes else candidate.line
+            where = _against(eager, jitted).wrong | _against(jitted, eager).wrong
+            self.session.report(self._finding(line, eager, jitted, where, ""))
+            self.session.explained |= {(cause.kind, cause.line) for cause in causes}
 
     def _finding(self, line: int, eager: Any, jitted: Any, where: Any, clause: str) -> Finding:
         slow, fast = (evidence.number(first(array, where)) for array in (eager, jitted))
@@ -121,16 +132,15 @@ class JitEagerMismatch(Check):
         return self.finding(line, message, _FIX, _LINK)
 
 
-def _faint(value: Value) -> bool:
-    return all(suspect.faint for suspect in value.suspects)
+def _is_small(dispatch: Dispatch) -> bool:
+    """Whether JAX can run it again, compiling each operation on its own."""
+    sizes = sum(value.real.size for value in dispatch.inputs)
+    short = len(dispatch.params["jaxpr"].jaxpr.eqns) <= _MOST_OPERATIONS
+    return short and sizes <= budget.WHOLE_ELEMENTS and not dispatch.has_callbacks
 
 
 def _against(real: Any, reference: Any) -> Value:
     return Value(real, Value(reference).widened(dtypes.wide_dtype(real.size)))
-
-
-def _wrong(real: Any, reference: Any) -> Any:
-    return _against(real, reference).wrong
 
 
 def _differ(one: Any, other: Any) -> bool:

@@ -1,6 +1,7 @@
 """An index lay outside its array, and JAX clamped it, filled in, or dropped the write."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from arrayscope.inspector import evidence
 from arrayscope.inspector.check import Check
 from arrayscope.inspector.numeric import arithmetic, dtypes, indexing
 from arrayscope.inspector.numeric.values import Step, Suspect, Value
+from arrayscope.inspector.watch.expressions import Expression
 
 _MASKS = ("select_n", "mul", "and")
 _LINKED_ELEMENTS = 8
@@ -53,7 +55,7 @@ class OobIndex(Check):
             effect = (
                 f"it was clamped and read {got}" if access.clamps else f"it was filled with {got}"
             )
-        count = evidence.share(access.outside) if step.name.startswith(("g", "s")) else ""
+        count = evidence.share(access.outside) if not access.outside.all() else ""
         small = operand.ndim == 1 and operand.size <= _LINKED_ELEMENTS
         link = evidence.update_link(
             operand if small else np.arange(min(stray.axis_size, _LINKED_ELEMENTS)),
@@ -65,10 +67,27 @@ class OobIndex(Check):
             self.finding(
                 site.line,
                 f"{what}{count}. JAX raised nothing: {effect}.",
-                "Fix the index, or say what should happen with `mode='clip'`, `'fill'` or `'drop'`.",
+                "Fix the index, or say what you mean with `mode='clip'`, `'fill'` or `'drop'`.",
                 link,
             )
         )
+
+    def evaluated(self, expression: Expression) -> None:
+        if expression.name != "one_hot" or not expression.args:
+            return
+        classes, line = (
+            expression.result.shape[expression.kwargs.get("axis", -1)],
+            expression.site.line,
+        )
+
+        def examine(labels: Any) -> None:
+            # A negative label is the usual way to ask for a row of zeros.
+            if labels.size and (label := int(labels.max())) >= classes:
+                message = f"Label {label} is outside {classes} classes, so its row is all zeros."
+                fix = "Count labels from 0, or give `one_hot` more classes."
+                self.report(line, message, fix, evidence.update_link(np.zeros(3), "3", "set", "1"))
+
+        self.session.when_known(expression.args[0], examine)
 
     def _mark(self, out: Value, where: np.ndarray | np.bool_) -> None:
         """There is no right value, so any other will do to see whether this one is used."""

@@ -26,8 +26,6 @@ class _Infinite(Suspect):
         return step.out.harmed or not _finite(step.out).all()
 
     def shows(self, value: Value) -> bool:
-        if self.faint:
-            return value.harmed and bool(np.isnan(value.stored[value.wrong]).any())
         return value.ruined or not _finite(value).all()
 
 
@@ -43,16 +41,17 @@ class Overflow(Check):
         out, dtype = step.out, step.out.real.dtype
         if out.wide is None or not dtypes.is_float(dtype):
             return None
-        if (finite := _finite(out)).all():
+        # The smallest formats have no inf, and stop at their largest number.
+        if (finite := _finite(out)).all() and not (out.harmed and dtype.itemsize == 1):
             self._once_finite.add(step.key)
             return None
         if step.key in self._once_finite and not out.suspects and _overflowed_unseen(step):
             return self._between_samples(step)
         largest = dtypes.float_limits(dtype)[2]
-        where = ~finite & (abs(out.wide) > largest)
+        where = (~finite | out.wrong) & (abs(out.wide) > largest)
         if step.name in SUMS:
             # Its terms may overflow though they cancel.
-            where = ~finite & ~np.isnan(out.wide)
+            where |= ~finite & ~np.isnan(out.wide)
         for value in step.inputs:
             usable = _finite(value)
             if step.name in ("div", "pow", "integer_pow"):
@@ -72,7 +71,6 @@ class Overflow(Check):
                 _FIXES.get(step.name, _FIX),
                 evidence.precision_link(wanted, dtype, view="overflow"),
             ),
-            faint=_is_mask(out.wide[where]),
         )
 
     def _between_samples(self, step: Step) -> Suspect:
@@ -92,12 +90,3 @@ def _overflowed_unseen(step: Step) -> bool:
 
 def _finite(value: Value) -> Any:
     return np.isfinite(value.stored)
-
-
-def _is_mask(wanted: Any) -> bool:
-    """Whether a number such as -1e9 stood for minus infinity all along."""
-    value = wanted.flat[0]
-    if not -np.inf < value < 0 or abs(wanted / value - 1).max() > 1e-2:
-        return False
-    digits = np.log10(-value)
-    return bool(value <= -1e8 or abs(digits - np.round(digits)) < 1e-3)

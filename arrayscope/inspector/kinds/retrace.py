@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import jax
+from jax.extend.core import Literal
 
 from arrayscope.inspector.check import Check, Dispatch
 from arrayscope.inspector.watch.expressions import Expression, Form, is_array
@@ -41,8 +42,14 @@ class Retrace(Check):
         """By where the function is defined, as a fresh copy of it is a common cause."""
         return defaultdict(_History)
 
+    @cached_property
+    def _bodies(self) -> dict[Any, set[Any]]:
+        return defaultdict(set)
+
     def dispatched(self, dispatch: Dispatch) -> None:
         calls = self.session.expressions
+        if dispatch.name in ("scan", "while") and dispatch.site.in_loop and dispatch.scripted:
+            self._loop_dispatched(dispatch)
         if dispatch.name != "jit" or not calls or calls[-1].form is not Form.JITTED:
             return
         call, jaxpr = calls[-1], dispatch.params["jaxpr"]
@@ -60,6 +67,23 @@ class Retrace(Check):
             history.traces.append(trace)
         history.last_results = [jax.typeof(out) for out in dispatch.outs]
 
+    def _loop_dispatched(self, dispatch: Dispatch) -> None:
+        """A loop's body is compiled too, and found again only if it is the same function."""
+        body = dispatch.params.get("jaxpr") or dispatch.params["body_jaxpr"]
+        literals = [str(a) for eqn in body.eqns for a in eqn.invars if isinstance(a, Literal)]
+        bodies = self._bodies[
+            dispatch.site, dispatch.params.get("length"), *body.in_avals, *literals
+        ]
+        bodies.add(body)
+        if len(bodies) >= _TOO_MANY:
+            self.report(
+                dispatch.site.line,
+                "This loop was compiled again at each step of the Python loop around it, because "
+                "its body is a new function object each time.",
+                "Define the body once, outside, or jit a function that holds the whole loop.",
+                _LINK,
+            )
+
     def _compare(self, history: _History, new: _Trace) -> None:
         """A weak type, or a dtype that the function itself changed, is a fault even once."""
         for old in history.traces:
@@ -76,7 +100,7 @@ class Retrace(Check):
                     new.line,
                     f"`{history.name}` was compiled again because `{changed[0]}` changed from "
                     f"{_type(before)} to {_type(after)}.",
-                    f"Give the first value its final dtype, as in `jnp.asarray(x, jnp.{after.dtype})`.",
+                    f"Give it one type from the start, as in `jnp.asarray(x, jnp.{after.dtype})`.",
                     Link(
                         "promotion",
                         {"left": str(before.dtype), "right": str(after.dtype)}

@@ -28,9 +28,9 @@ class ScatterDowncast(Check):
         # A Python float is meant to be rounded to whichever float it meets; so is NumPy's default.
         adapts = not is_array(given) or getattr(given, "weak_type", False)
         adapts |= not isinstance(given, jax.Array) and target == np.float32
-        if dtypes.is_float(target) and dtypes.family(update.dtype) != "complex":
-            if adapts or dtypes.is_int(update.dtype):
-                return
+        real = dtypes.family(update.dtype) != "complex"
+        if dtypes.is_float(target) and real and (adapts or dtypes.is_int(update.dtype)):
+            return
         name, op, source = expression.text_of(expression.args[0]), expression.name, update.dtype
 
         def examine(values: Any) -> None:

@@ -22,18 +22,28 @@ _FIX = "Work with logarithms, scale the values up, or compute in a format with m
 
 @dataclass(eq=False)
 class _Vanished(Suspect):
-    expected: bool = False
-    """Something that was heading for zero got there. Only an inf or a nan makes that a fault."""
+    def reaches(self, step: Step) -> bool:
+        out = step.out
+        if step.name not in ("add", "sub", "add_any", "dot_general") or not out.harmed:
+            return out.harmed
+        # Only a loss that is about as large as the result's error can be the cause of it.
+        carriers = [value for value in step.inputs if self in value.suspects and value.harmed]
+        loss = max((_errors(value).max() for value in carriers), default=0)
+        return not 100 * loss < _errors(out).min() and bool(carriers)
 
     def shows(self, value: Value) -> bool:
-        if value.broken or self.expected:
-            return value.broken
+        if value.broken:
+            return True
         if not dtypes.is_float(value.real.dtype):
             return value.ruined and not self.faint
         lost = value.wrong & (value.stored == 0)
         if self.faint:
             return value.ruined and bool(lost.any())
         return value.ruined or lost.mean() >= _NOTABLE_SHARE
+
+
+def _errors(value: Value) -> Any:
+    return abs(value.stored - value.wide)[value.wrong]
 
 
 class Underflow(Check):
@@ -77,16 +87,17 @@ class Underflow(Check):
             return
         if out.real.any():
             self._shrinking[step.key] = out.real
-        elif last is not None and abs(last) < dtypes.float_limits(out.real.dtype)[1] ** 0.4:
-            if not out.suspects and any(v.unseen and not v.real.any() for v in step.inputs):
-                message = (
-                    f"This product fell to {evidence.number(last)}, and then to 0 during steps of "
-                    f"the loop that were not sampled: it became too small for {out.real.dtype}."
-                )
-                link = evidence.precision_link(
-                    evidence.exact(last.astype(np.longdouble) ** 3), out.real.dtype, view="overflow"
-                )
-                self.report(step.site.line, message, _FIX, link)
+            return
+        if last is None or abs(last) > dtypes.float_limits(out.real.dtype)[1] ** 0.4:
+            return
+        if not out.suspects and any(value.unseen and not value.real.any() for value in step.inputs):
+            message = (
+                f"This product fell to {evidence.number(last)}, and then to 0 during steps of the "
+                f"loop that were not sampled: it became too small for {out.real.dtype}."
+            )
+            smaller = evidence.exact(dtypes.cast(last, np.longdouble).flat[0] ** 3)
+            link = evidence.precision_link(smaller, out.real.dtype, view="overflow")
+            self.report(step.site.line, message, _FIX, link)
 
     def _vanished(self, step: Step) -> Suspect | None:
         out, dtype = step.out, step.out.real.dtype
@@ -107,10 +118,10 @@ class Underflow(Check):
             evidence.precision_link(wanted, dtype, view="overflow"),
         )
         few = where.sum() < _NOTABLE_SHARE * np.count_nonzero(out.wide)
-        trails_off = Trait.TAIL in out.traits or step.name == "cumprod"
+        trails_off = Trait.TAIL in out.traits
         fading = Trait.ITERATED in out.traits and step.name != CONVERT
-        expected = step.key in self._converging and dtype.itemsize > 2
-        return _Vanished(finding, few or trails_off or fading or expected, expected)
+        converged = step.key in self._converging and dtype.itemsize > 2
+        return _Vanished(finding, faint=few or trails_off or fading, benign=converged)
 
     def _subnormal(self, step: Step, wrong: Any) -> Suspect | None:
         for value in step.inputs:

@@ -9,12 +9,13 @@ import numpy as np
 from arrayscope.inspector import evidence
 from arrayscope.inspector.check import Check, Dispatch
 from arrayscope.inspector.numeric import arithmetic, dtypes
-from arrayscope.inspector.numeric.operations import CONVERT
+from arrayscope.inspector.numeric.operations import COMPARISONS, CONVERT
 from arrayscope.inspector.numeric.values import Step, Suspect, Value, first, merged
 from arrayscope.inspector.watch.expressions import Expression
 from arrayscope.links import Link
 
 _TURN_ON = "Call `jax.config.update('jax_enable_x64', True)` before any array is made"
+_SYMPTOMS = ("cast-loses-integer", "int-wraparound", "overflow", "underflow", "cancellation")
 
 
 @dataclass(eq=False)
@@ -24,11 +25,9 @@ class _LostDigits(Suspect):
     def reaches(self, step: Step) -> bool:
         if step.name in arithmetic.EXACT or step.name == CONVERT:
             return step.out.wide is not None
-        carriers = [value for value in step.inputs if self in value.suspects]
-        differenced = step.name == "sub" and all(value.suspects for value in step.inputs)
-        if step.out.ruined and (differenced or step.name in ("eq", "ne", "lt", "le", "gt", "ge")):
+        if step.out.ruined and step.name in ("sub", *COMPARISONS):
             self.faint = False
-        return step.out.harmed and not self.faint and bool(carriers)
+        return step.out.harmed and not self.faint
 
     def shows(self, value: Value) -> bool:
         return (value.ruined and not self.faint) or merged(value)
@@ -56,7 +55,7 @@ class X64Truncation(Check):
                     Link("promotion", {"left": str(asked), "right": str(asked)}),
                 )
             self._request_reported = True
-            for symptom in ("cast-loses-integer", "int-wraparound", "overflow", "underflow"):
+            for symptom in _SYMPTOMS:
                 self.session.explained.add((symptom, line))
 
     def step(self, step: Step) -> Suspect | None:
@@ -89,7 +88,7 @@ class X64Truncation(Check):
     def dispatched(self, dispatch: Dispatch) -> None:
         """Remembers which arrays got float32 by default, in case x64 is turned on later."""
         floats = [value for value in dispatch.inputs if dtypes.is_float(value.real.dtype)]
-        if jax.config.jax_enable_x64:
+        if jax.dtypes.canonicalize_dtype(np.float64) == np.float64:
             for value in floats:
                 if self.kind in value.notes:
                     self._too_late(value, dispatch)

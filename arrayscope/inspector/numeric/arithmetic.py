@@ -13,6 +13,7 @@ from arrayscope.inspector.numeric.operations import (
     CONVERT,
     MOVES,
     OPERATIONS,
+    SUMS,
 )
 from arrayscope.inspector.numeric.values import Value
 
@@ -22,8 +23,7 @@ EXACT = frozenset(MOVES) | {*indexing.READS, "scatter", "dynamic_update_slice", 
 """Primitives that only move elements about."""
 GROWS_INTEGERS = frozenset(
     {"add", "sub", "mul", "neg", "abs", "square", "integer_pow", "shift_left", CONVERT}
-    | {"reduce_sum", "reduce_prod", "cumsum", "cumprod", "dot_general"}
-    | {"scatter-add", "scatter-sub", "scatter-mul"}
+    | {"reduce_prod", "cumprod", "scatter-mul", *SUMS}
 )
 
 
@@ -79,6 +79,12 @@ def wide_result(
 
 
 def multiplications(name: str, params: Mapping[str, Any], shapes: Sequence[Any], size: int) -> int:
+    # Windows are copied out, so they count for more.
+    if name == "conv_general_dilated":
+        outputs = int(shapes[1][params["dimension_numbers"].rhs_spec[0]])
+        return size * int(math.prod(shapes[1])) // outputs * max(1, 64 // outputs)
+    if name.startswith("reduce_window"):
+        return 16 * size * int(math.prod(params["window_dimensions"]))
     if name != "dot_general":
         return size
     return size * math.prod(int(shapes[0][axis]) for axis in params["dimension_numbers"][0][0])

@@ -9,7 +9,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-import scipy.special
+import scipy.special  # type: ignore[import-untyped]
+
+from arrayscope.inspector.numeric import windows
 
 Params = Mapping[str, Any]
 Operation = Callable[..., Any]
@@ -83,18 +85,6 @@ def _slice(params: Params, x: Any) -> Any:
     return x[tuple(map(slice, params["start_indices"], params["limit_indices"], strides))]
 
 
-def _pad(params: Params, x: Any, filler: Any) -> Any:
-    shape, inner, crop = [], [], []
-    for size, (low, high, gap) in zip(x.shape, params["padding_config"], strict=True):
-        start, span = max(low, 0), size + max(size - 1, 0) * gap
-        shape.append(start + span + max(high, 0))
-        inner.append(slice(start, start + span, gap + 1))
-        crop.append(slice(max(-low, 0), shape[-1] - max(-high, 0)))
-    padded = np.full(shape, filler, x.dtype)
-    padded[tuple(inner)] = x
-    return padded[tuple(crop)]
-
-
 def _dot(params: Params, x: Any, y: Any) -> Any:
     (x_sum, y_sum), (x_batch, y_batch) = params["dimension_numbers"]
     x_free = [axis for axis in range(x.ndim) if axis not in (*x_sum, *x_batch)]
@@ -118,7 +108,7 @@ def _same(params: Params, x: Any) -> Any:
     return x
 
 
-_UFUNCS = {
+_UFUNCS: dict[str, Operation] = {
     name: getattr(np, name)
     for name in (
         *("add", "abs", "sign", "floor", "ceil", "square", "sqrt", "cbrt", "nextafter"),
@@ -140,7 +130,7 @@ _UFUNCS = {
     "clamp": lambda low, x, high: np.minimum(np.maximum(x, low), high),
     "complex": lambda real, imag: real + 1j * imag,
 }
-COMPARISONS = {
+COMPARISONS: dict[str, Operation] = {
     "eq": np.equal,
     "ne": np.not_equal,
     "lt": np.less,
@@ -149,7 +139,12 @@ COMPARISONS = {
     "ge": np.greater_equal,
     "is_finite": np.isfinite,
 }
-BITWISE = {"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor, "not": np.invert}
+BITWISE: dict[str, Operation] = {
+    "and": np.bitwise_and,
+    "or": np.bitwise_or,
+    "xor": np.bitwise_xor,
+    "not": np.invert,
+}
 _SPECIAL = {
     "erf": scipy.special.erf,
     "erfc": scipy.special.erfc,
@@ -185,7 +180,7 @@ MOVES: dict[str, Operation] = {
     "transpose": lambda params, x: x.transpose(params["permutation"]),
     "rev": lambda params, x: np.flip(x, tuple(params["dimensions"])),
     "slice": _slice,
-    "pad": _pad,
+    "pad": lambda params, x, filler: windows.pad(x, filler, params["padding_config"]),
     "tile": lambda params, x: np.tile(x, params["reps"]),
     "concatenate": lambda params, *arrays: np.concatenate(arrays, params["dimension"]),
     "stack": lambda params, *arrays: np.stack(arrays, params["axis"]),
@@ -207,10 +202,17 @@ REDUCTIONS: dict[str, Operation] = {
     "argmax": lambda params, x: x.argmax(params["axes"][0]),
     "argmin": lambda params, x: x.argmin(params["axes"][0]),
     "dot_general": _dot,
+    "conv_general_dilated": windows.convolve,
+    "reduce_window_sum": windows.pool(np.add),
+    "reduce_window_max": windows.pool(np.maximum),
+    "reduce_window_min": windows.pool(np.minimum),
 }
 OPERATIONS: dict[str, Operation] = {**ELEMENTWISE, **MOVES, **REDUCTIONS, "iota": _iota}
 
-SUMS = ("reduce_sum", "cumsum", "dot_general", "scatter-add", "scatter-sub")
+SUMS = (
+    *("reduce_sum", "cumsum", "reduce_window_sum", "scatter-add", "scatter-sub"),
+    *("dot_general", "conv_general_dilated"),
+)
 EXPONENTIALS = ("exp", "exp2", "logistic", "erfc", "pow")
 CHOICES = ("select_n", "max", "min", "clamp")
 SHRINKING = (

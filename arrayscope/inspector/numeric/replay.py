@@ -48,13 +48,15 @@ class Replay:
             self.session.coverage.skipped(site.line, "an operation too large to repeat")
             return self.shadow.trust(inputs, known or _bind(primitive, params, inputs), False)
         names, scripted = self.survey(name, params)
-        if name in _CONTROL and (scripted or names <= arithmetic.KNOWN | {*_CONTROL}):
+        random = keys or any(part.startswith(("random", "threefry")) for part in names)
+        unknown = names - arithmetic.KNOWN - {*_CONTROL}
+        # Looking inside, say, a determinant means compiling its parts, so there must be cause.
+        if name in _CONTROL and (scripted or not unknown or (not random and _is_extreme(known))):
             # The script's own functions are computed afresh, to compare eager with compiled.
             return self._control(operation, inputs, known, trusting=not scripted)
         if known is None and self.has_callbacks(operation):
             raise CannotReplayError("a callback, which must not run twice")
-        random = keys or any(part.startswith(("random", "threefry")) for part in names)
-        if not random and (unknown := names - arithmetic.KNOWN - {*_CONTROL, *_UNREMARKABLE}):
+        if not random and (unknown := unknown - {*_UNREMARKABLE}):
             self.session.coverage.skipped(
                 site.line, f"the inside of {params.get('name', min(unknown))}"
             )
@@ -73,9 +75,9 @@ class Replay:
 
         def read(atom: Any, at: Site, own: bool) -> Value:
             if isinstance(atom, core.Literal):
-                return self._constant(atom.val, atom.aval.dtype, at if own else None)
+                return self._constant(atom.val, atom, at if own else None)
             if atom not in values:
-                values[atom] = self._constant(constants[atom], atom.aval.dtype, at)
+                values[atom] = self._constant(constants[atom], atom, at)
             return values[atom]
 
         for eqn in jaxpr.eqns:
@@ -134,10 +136,10 @@ class Replay:
             given = {var: real for var, real in pairs if not isinstance(var, core.Literal)}
         return self.run(closed, inputs, site, given)
 
-    def _constant(self, constant: Any, dtype: Any, site: Site | None) -> Value:
+    def _constant(self, constant: Any, atom: Any, site: Site | None) -> Value:
         if isinstance(constant, jax.Array):
             return self.session.store.recall(constant)
-        real = np.asarray(constant).astype(dtype)
+        real = np.asarray(constant).astype(atom.aval.dtype)
         return self.shadow.adopt(real, site or self.session.sites.nowhere)
 
     def _affordable(self, operation: Operation, inputs: list[Value]) -> bool:
@@ -155,6 +157,11 @@ def _opened(closed: Any) -> tuple[Any, Sequence[Any]]:
     return getattr(closed, "jaxpr", closed), getattr(closed, "consts", ())
 
 
+def _is_extreme(results: list[Any] | None) -> bool:
+    floats = [array for array in results or () if dtypes.is_float(array.dtype)]
+    return any(np.isinf(array).any() or (array.size == 1 and not array.any()) for array in floats)
+
+
 def _backend_specific(operation: Operation) -> bool:
     """Whether the result depends on the order in which the backend adds half-precision terms."""
     return operation.name in ("reduce_sum", "cumsum") and dtypes.is_half(operation.results[0].dtype)
@@ -164,8 +171,11 @@ def _bind(primitive: Any, params: Any, inputs: list[Value]) -> list[Any]:
     if "donated_invars" in params:
         params = {**params, "donated_invars": (False,) * len(inputs)}
     arrays = [value.real for value in inputs]
-    if primitive.name in ("custom_jvp_call", "custom_vjp_call"):
-        results = core.jaxpr_as_fun(params["call_jaxpr"])(*arrays)
-    else:
-        results = primitive.bind(*arrays, **params)
+    try:
+        if primitive.name in ("custom_jvp_call", "custom_vjp_call"):
+            results = core.jaxpr_as_fun(params["call_jaxpr"])(*arrays)
+        else:
+            results = primitive.bind(*arrays, **params)
+    except Exception as error:
+        raise CannotReplayError(f"a compiled function that uses {primitive.name}") from error
     return [to_host(result) for result in (results if primitive.multiple_results else [results])]

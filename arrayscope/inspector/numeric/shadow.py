@@ -1,6 +1,7 @@
 """Carries wide values and suspects through one primitive, and asks the checks about it."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -23,7 +24,7 @@ from arrayscope.inspector.session import Session
 from arrayscope.inspector.watch.sites import Site
 
 _ADDITIONS = ("add", "sub", "add_any")
-_SELECTIONS = ("slice", "unstack", "reduce_min", "reduce_max", *indexing.READS)
+_SELECTIONS = ("slice", "unstack", *indexing.READS)
 _FEEDBACK = Trait.ITERATED | Trait.CONVERGING
 
 
@@ -63,7 +64,8 @@ class Shadow:
         self.session.coverage.sampled_array(operation.site.line)
         if name in ELEMENTWISE or name in IDENTITIES:
             return [self._follow_sample(operation, inputs, reals[0])]
-        self.judge([value.sample for value in inputs if value.sample])
+        if name != "reduce_max" or not np.isfinite(reals[0]).all():
+            self.judge([value.sample for value in inputs if value.sample])
         if name in MOVES:
             self.judge(inputs)
             return [Value(real, traits=_traits(name, inputs, real.dtype)) for real in reals]
@@ -149,6 +151,8 @@ class Shadow:
         out = step.out
         for check in self.session.step_checks(step.name):
             if (suspect := check.step(step)) is not None:
+                suspect.benign |= step.site.is_stable and step.host is None
+                suspect.faint |= suspect.benign
                 out.suspects = distinct([*out.suspects, suspect])
                 break
         if out.suspects or out.wide is None:
@@ -192,6 +196,9 @@ class Shadow:
                 samples.append(_picked(value, real.shape, positions))
         picked = _pick(real, real.shape, positions)
         (sample,) = self._follow(operation, samples, [picked], None, picked.size)
+        for suspect in sample.suspects:
+            message = re.sub(r"(?<=\d) elements\)", " sampled elements)", suspect.finding.message)
+            suspect.finding = replace(suspect.finding, message=message)
         return Value(real, traits=sample.traits, sample=sample, positions=positions)
 
     def _thinned(self, value: Value) -> Value:
@@ -220,7 +227,7 @@ def _traits(name: str, inputs: Sequence[Value], dtype: Any) -> Trait:
 
 def _showing(value: Value) -> list[Suspect]:
     value = value.sample or value
-    showing = [suspect for suspect in value.suspects if suspect.shows(value)]
+    showing = [s for s in value.suspects if (value.broken if s.benign else s.shows(value))]
     return [suspect for suspect in showing if not suspect.faint] or showing[:1]
 
 

@@ -27,6 +27,7 @@ _NOUNS = {
     "reduce_prod": "The product",
     "cumprod": "The running product",
     "dot_general": "The sum of products",
+    "conv_general_dilated": "The sum of products",
     "iota": "The count",
 }
 
@@ -161,6 +162,8 @@ class Suspect:
     finding: Finding
     faint: bool = False
     """Common in correct code, so any other suspect is the better explanation."""
+    benign: bool = False
+    """To be expected where it arose, so it counts only if it leads to an inf or a nan."""
 
     def reaches(self, step: Step) -> bool:
         """Whether the damage passes from an input of `step` to its result."""

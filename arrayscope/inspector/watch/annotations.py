@@ -57,6 +57,8 @@ class Annotator(Listener):
             operands = operands[1:]
         if target == jnp.bool_ and expression.is_elementwise and operands:
             target = jnp.result_type(*operands)
+        if expression.name in ("pow", "power") and type(operands[-1]) is int:
+            operands.pop()
         for operand in operands:
             source = _type_name(operand)
             # A function such as argmax or isclose answers in another dtype, but casts nothing.
@@ -95,7 +97,9 @@ def _unpacked(targets: Any, value: Any) -> list[tuple[str, Any]]:
         return [(targets, value)]
     if isinstance(value, tuple | list) and len(value) == len(targets):
         return [pair for part in zip(targets, value, strict=True) for pair in _unpacked(*part)]
-    return [(", ".join(map(str, targets)), value)]
+    if isinstance(value, jax.Array):
+        return [(", ".join(map(str, targets)) + ", stacked", value)]
+    return []
 
 
 def _arrays(value: Any, depth: int = 0) -> Any:

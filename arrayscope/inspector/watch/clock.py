@@ -81,7 +81,7 @@ class Clock:
         dated: Any = type("datetime", (datetime.datetime,), {})
         dated.now = staticmethod(self._reader(dated.now))
 
-        def timed(timer: timeit.Timer, number: int = timeit.default_number) -> float:
+        def timed(timer: timeit.Timer, number: int = 1_000_000) -> float:
             return self._timeit(lambda count: real_timeit(timer, count), number)
 
         with ExitStack() as stack:

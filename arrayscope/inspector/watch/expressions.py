@@ -14,6 +14,7 @@ _MOST_HOSTS = 32
 _LONGEST_LIST = 1_000_000
 _CONVERSIONS = ("array", "asarray", "astype", "convert_element_type", "view")
 _TAKE_VALUES = ("where", "clip", "select", "array", "asarray")
+_STABLE = ("tanh", "logsumexp", "logaddexp", "expit")
 _INDEXERS = (
     *("take", "take_along_axis", "put_along_axis", "gather", "scatter", "scatter_add"),
     *("segment_sum", "segment_prod", "segment_max", "segment_min"),
@@ -115,8 +116,13 @@ class Expression:
         """Leaves on the site what only this level can see, for when its primitives are followed."""
         site = self.site
         site.names_dtype = self.requested_dtype is not None
+        module = str(getattr(self.function, "__module__", ""))
+        site.is_stable = self.form is Form.TRANSFORMED or self.name in _STABLE or ".nn" in module
         site.indexes = self.form in (Form.INDEX, Form.UPDATE) or self.name in _INDEXERS
         site.names_mode = any(self.kwargs.get(name) is not None for name in ("mode", "fill_value"))
+        if self.form is Form.UPDATE:
+            several = any(np.shape(value) not in ((), (1,)) for value in self.args[2:3])
+            site.updated = self.args[0].dtype if several or "values" in self.kwargs else None
         if self.form not in (Form.INDEX, Form.HOST):
             site.hosts.extend(self._hosts())
 
@@ -139,7 +145,7 @@ class Expression:
                     array = np.asarray(item)
                     if array.dtype.kind == "O" and array.size <= _MOST_HOSTS and not from_numpy:
                         array = array.astype(np.longdouble)
-                    if array.dtype.kind in "iuf" and (array.ndim or whole_numbers or _real(array)):
+                    if array.dtype.kind in ("iuf" if array.ndim or whole_numbers else "f"):
                         hosts.append(Host(array, from_numpy))
         return hosts
 
@@ -155,10 +161,6 @@ def is_concrete(value: Any) -> bool:
 
 def holds(items: Any, wanted: Any) -> bool:
     return any(item is wanted for item in items)
-
-
-def _real(array: Any) -> bool:
-    return bool(array.dtype.kind == "f")
 
 
 def _is_numbers(value: Any, wanted: bool) -> bool:

@@ -15,12 +15,16 @@ import numpy as np
 from arrayscope.inspector.budget import Sampler
 from arrayscope.inspector.session import Session
 from arrayscope.inspector.watch.expressions import Expression, Form
+from arrayscope.inspector.watch.sites import SCRIPT_NAME
 from arrayscope.inspector.watch.tracing import Watcher
 
 _JITTED = type(jax.jit(abs))
 _JAX_FOLDER = os.path.dirname(jax.__file__)
+_PLAIN = (int, float, bool, str, type(None))
 _ORDERINGS = (min, sorted, statistics.median)
-_PYTHON_STEP = 0.1
+_TICKS = 10**6
+"""No smaller integer is a clock's reading in nanoseconds."""
+_PYTHON_STEP = 0.25
 """What a loop's step costs, in operations, if it does nothing with JAX."""
 
 
@@ -40,13 +44,14 @@ class Hooks:
     def __init__(self, session: Session, watcher: Watcher) -> None:
         self._session, self._watcher = session, watcher
         self._sites = session.sites.numbered
-        self._loops: list[_Loop | None] = []
+        self._loops: list[_Loop | None] = [None]
 
     def operator(self, number: int, left: Any, right: Any) -> Any:
         site = self._sites[number]
-        function = site.function
-        assert function is not None
-        if not self._session.following:
+        function: Any = site.function
+        if (
+            type(left) is int and type(right) is int and left < _TICKS
+        ) or not self._session.following:
             return function(left, right)
         if isinstance(left, jax.Array) or isinstance(right, jax.Array):
             form = Form.OPERATOR
@@ -88,13 +93,13 @@ class Hooks:
         return self._wrapped(site, form, name, function, (), site.operands)
 
     def seen(self, number: int, value: Any) -> Any:
-        plain = isinstance(value, int | float | str | None) and not self._session.clock.knows(value)
-        if self._session.following and not plain:
+        plain = type(value) in _PLAIN and not self._session.clock.knows(value)
+        if not plain and self._session.following:
             self._session.tell("seen", self._sites[number], value)
         return value
 
     def finished(self, line: int) -> None:
-        if self._session.following and self._session.shares_memory:
+        if self._session.shares_memory and self._session.following:
             self._session.tell("finished", line)
 
     @contextmanager
@@ -116,12 +121,21 @@ class Hooks:
             loop.sampler.length = _length(items)
         return items
 
+    def each(self, line: int, items: Any) -> Iterator[Any]:
+        """Samples a comprehension, whose hooks do nothing in the steps that are not followed."""
+        with self.loop(line):
+            for item in self.over(items):
+                self.follows()
+                yield item
+
     def follows(self) -> bool:
-        if not self._session.on_main_thread() or (loop := self._loops[-1]) is None:
+        if (loop := self._loops[-1]) is None:
             return False
         sampler = loop.sampler
         sampler.step += 1
         if loop.skipping and sampler.step != loop.next_followed:
+            return False
+        if not self._session.on_main_thread():
             return False
         self._session.budget.operations += _PYTHON_STEP
         loop.aside.close()
@@ -169,6 +183,8 @@ class Hooks:
 
 def _form_of(function: Any) -> Form | None:
     """None for a call that needs no watching, which then runs in the script's own frame."""
+    if type(function) is FunctionType and function.__code__.co_filename == SCRIPT_NAME:
+        return None
     inner = function.__func__ if type(function) is MethodType else function
     module = str(getattr(inner, "__module__", ""))
     if type(inner) is _JITTED:

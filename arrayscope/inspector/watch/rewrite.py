@@ -50,6 +50,7 @@ class _Rewriter(ast.NodeTransformer):
     def _site(self, node: Any, *operands: ast.AST, spanned: bool = True, **facts: Any) -> int:
         texts = tuple(map(syntax.brief, operands))
         site = Site(node.lineno, syntax.brief(node), texts, self._label, **facts)
+        site.in_loop = self._loop is not None
         span = (node.lineno, node.end_lineno, node.col_offset, node.end_col_offset)
         return self._sites.add(site, span if spanned else None)
 
@@ -89,8 +90,22 @@ class _Rewriter(ast.NodeTransformer):
             node.func = _hook("update", node, site, self.visit(array), self._index(index), method)
         else:
             node.func = _hook("call", node, self._site(node, *node.args), self.visit(function))
-        node.args = [self.visit(arg) for arg in node.args]
+        # A generator is sampled only where it is sure to be run to its end at once.
+        drains = isinstance(function, ast.Name) and function.id in ("sum", "list", "tuple")
+        node.args = [
+            self.visit_ListComp(arg)
+            if drains and type(arg) is ast.GeneratorExp
+            else self.visit(arg)
+            for arg in node.args
+        ]
         node.keywords = [self.visit(keyword) for keyword in node.keywords]
+        return node
+
+    def visit_ListComp(self, node: ast.ListComp | ast.GeneratorExp) -> ast.expr:
+        self.generic_visit(node)
+        for clause in node.generators:
+            if not clause.is_async:
+                clause.iter = _hook("each", clause.iter, node.lineno, clause.iter)
         return node
 
     def _seen(self, value: ast.expr, targets: Any, at: Any = None, **facts: Any) -> ast.expr:
@@ -104,8 +119,10 @@ class _Rewriter(ast.NodeTransformer):
         if not isinstance(target, ast.Name):
             return {}
         name, written = target.id, self._written[_key(node)]
-        if name.startswith("_"):
-            return {}
+        if name == "_":
+            return {"dropped": "is assigned to `_`"}
+        if syntax.is_spent_loop_variable(self._loop, written, name):
+            return {"dropped": f"is assigned only to the loop's variable `{name}`"}
         if self._function and not syntax.is_read_later(
             self._function, written, name, self._loop is not None
         ):

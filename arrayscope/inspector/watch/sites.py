@@ -47,11 +47,21 @@ class Site:
     names_mode: bool = False
     """Whether it says what an index out of bounds should do."""
     names_dtype: bool = False
+    is_stable: bool = False
+    """Whether it calls one of JAX's functions that are written to saturate safely."""
+    in_loop: bool = False
+    updated: Any = None
+    """The dtype of an array that it writes several values into."""
     hosts: deque[Host] = field(default_factory=lambda: deque(maxlen=32))
 
     def says(self, words: str) -> bool:
         """Whether the label matches a pattern. Names show intent, and only ever excuse."""
         return re.search(words, self.label) is not None
+
+    @property
+    def updates_itself(self) -> bool:
+        """Whether the result replaces the first operand, as in `total = total + x`."""
+        return bool(self.operands) and self.operands[0].lower() in self.label.split()
 
     def origin_of(self, real: Any) -> Host | None:
         """The operand that became `real`. JAX converts these before any primitive sees them."""

@@ -97,6 +97,14 @@ def is_read_later(scope: ast.AST, statement: ast.stmt, name: str, in_loop: bool)
     )
 
 
+def is_spent_loop_variable(loop: Any, statement: ast.stmt, name: str) -> bool:
+    """Whether `name` is bound by a `for` loop that does not read it after `statement`."""
+    if not isinstance(loop, ast.For) or not any(node is statement for node in loop.body):
+        return False
+    bound = any(getattr(node, "id", None) == name for node in ast.walk(loop.target))
+    return bound and not is_read_later(loop, statement, name, in_loop=False)
+
+
 def suspends(loop: ast.AST) -> bool:
     """Whether a loop can be left half done, or declares what must not be declared twice."""
     kinds = ast.Yield | ast.YieldFrom | ast.Await | ast.Global | ast.Nonlocal

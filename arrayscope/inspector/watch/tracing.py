@@ -118,7 +118,7 @@ class Watcher(jax.core.Trace):  # type: ignore[type-arg]
             if is_concrete(arg) and not arg.is_deleted():
                 values.append(self.session.store.recall(arg, any(donated[position : position + 1])))
             elif isinstance(arg, int | float | complex) or hasattr(arg, "__array__"):
-                if isinstance(arg, jax.Array) or isinstance(arg, jax.Ref):
+                if isinstance(arg, jax.Array | jax.Ref):
                     return None
                 real = np.asarray(arg).astype(jax.typeof(arg).dtype)
                 values.append(self.shadow.adopt(real, site))

@@ -1,0 +1,32 @@
+from playwright.sync_api import expect
+
+SCRIPT = "ids = jnp.array([16777217])\nscaled = ids * 1.0\nprint(scaled)"
+
+
+def test_paste_inspect_share_and_follow_the_link(visit):
+    page = visit("/inspect")
+    headline = page.get_by_test_id("headline")
+    expect(headline).to_have_text("Cancellation")
+    editor = page.get_by_role("textbox", name="Your script")
+    editor.fill(SCRIPT)
+    editor.press("Control+Enter")
+    expect(headline).to_have_text("An integer changed in a cast")
+    listing = page.get_by_role("list", name="Annotated script")
+    expect(listing.get_by_role("listitem").nth(1)).to_contain_text("weak float32[1] = [16777216]")
+    expect(page.get_by_role("cell", name="Nothing found")).to_be_visible()
+
+    guest = visit(page.url)
+    expect(guest.get_by_test_id("headline")).to_have_text("This code has not been run")
+    expect(guest.get_by_role("textbox", name="Your script")).to_contain_text("scaled = ids * 1.0")
+    guest.get_by_role("button", name="Inspect", exact=True).click()
+    expect(guest.get_by_test_id("headline")).to_have_text("An integer changed in a cast")
+
+    page.get_by_role("link", name="See it happen in Precision").click()
+    page.wait_for_url("**/precision?*value=16777217*")
+
+
+def test_the_gallery_replaces_the_script(visit):
+    page = visit("/inspect")
+    page.get_by_text("A histogram", exact=True).click()
+    expect(page.get_by_test_id("headline")).to_have_text("Repeated index in a write")
+    expect(page.get_by_role("textbox", name="Your script")).to_contain_text("rolls")
