@@ -126,8 +126,12 @@ def _details(case: CaseResult) -> Iterator[str]:
         for value in values:
             marked = heading != "input"
             text = "".join(f"*{it}*" if differs and marked else it for it, differs in value.pieces)
-            start = _row(heading, f"{value.label}{': ' * bool(value.type)}{value.type} = ")
-            yield start + text.replace("\n", "\n" + " " * len(start))
+            name, lines = ": ".join(filter(None, [value.label, value.type])), text.split("\n")
+            if len(lines) == 1:
+                yield _row(heading, f"{name} = {text}")
+            else:
+                yield _row(heading, f"{name} =")
+                yield from (_row("", line) for line in lines)
     if case.error:
         yield _row("error", case.problem)
     for measure in case.measures:

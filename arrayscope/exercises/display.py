@@ -11,6 +11,7 @@ from arrayscope.exercises.values import Array, Constant, Device, Leaf, Mesh, Tre
 from arrayscope.exercises.verdict import Shown
 
 _LEAVES_SHOWN = 12
+_LIST_ITEMS_SHOWN = 32
 # How many entries of an axis are shown, by the number of axes left.
 _ENTRIES_SHOWN = {1: 8, 2: 5}
 _OUTER_ENTRIES_SHOWN = 2
@@ -30,6 +31,10 @@ def show(
         Shown(path, _type(leaf, weak, placed), tuple(_pieces(leaf, marks.get(path))))
         for path, leaf in found[:_LEAVES_SHOWN]
     ]
+    if _is_list_of_scalars(value) and len(types := {each.type for each in shown}) == 1:
+        row = [next(_pieces(leaf, marks.get(path))) for path, leaf in found[:_LIST_ITEMS_SHOWN]]
+        row += [("…", False)] * (len(found) > len(row))
+        return (Shown(label, f"list of {types.pop()}", tuple(_joined(row))),)
     if rest := found[_LEAVES_SHOWN:]:
         shown.append(Shown(label, "", ((f"… and {len(rest)} more", False),)))
     return tuple(shown)
@@ -89,6 +94,19 @@ def placement(array: Array) -> str:
         return f"replicated on {_devices(ids)}"
     shape = "×".join(str(stop - start) for start, stop in min(blocks))
     return f"split into {len(blocks)} blocks of {shape} over {_devices(ids)}"
+
+
+def _is_list_of_scalars(value: Value | None) -> bool:
+    if not (isinstance(value, Tree) and value.kind == "list" and value.items):
+        return False
+    return all(isinstance(item, Array) and not item.shape for _, item in value.items)
+
+
+def _joined(row: list[_Piece]) -> Iterator[_Piece]:
+    for position, piece in enumerate(row):
+        yield ", " if position else "[", False
+        yield piece
+    yield "]", False
 
 
 def _devices(ids: list[int]) -> str:

@@ -115,8 +115,9 @@ class Run:
     def read(cls, events: Json) -> "Run | None":
         """None if these are not events that the harness could have sent."""
         try:
+            msgspec.json.encode(events)  # Refuses text that no page could show.
             return cls.of(msgspec.convert(events, tuple[Event, ...]))
-        except (msgspec.ValidationError, RecursionError, UnicodeError):
+        except (msgspec.ValidationError, RecursionError, OverflowError, UnicodeError):
             return None
 
     @property

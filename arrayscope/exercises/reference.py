@@ -94,7 +94,10 @@ def _solve(exercise: Exercise, only: Json) -> Reference:
 
 
 def _run(target: str, payload: Json) -> Json:
-    outcome = runner.run(Job(f"{_SOLVING}:{target}", payload, REFERENCE, _TIME_LIMIT_SECONDS))
+    job = Job(f"{_SOLVING}:{target}", payload, REFERENCE, _TIME_LIMIT_SECONDS)
+    outcome = runner.run(job)
+    if outcome.status is Status.CRASHED:  # Once is more likely the machine than the exercise.
+        outcome = runner.run(job)
     if outcome.status in (Status.BUSY, Status.BROKEN, Status.CANCELLED):
         raise UnavailableError(outcome.message)
     if outcome.status is not Status.OK:

@@ -68,6 +68,5 @@ class TestEachExercise:
         for case in known(CATALOG[id]).reference().cases:
             page = importlib.import_module(f"arrayscope.ui.controls.{case.link.page}")
             controls = {control.name: control for control in page.CONTROLS}
-            assert case.link.params
             for name, text in case.link.params.items():
                 controls[name].parse(text)

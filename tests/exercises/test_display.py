@@ -2,7 +2,7 @@ import ml_dtypes
 import numpy as np
 
 from arrayscope.exercises import display
-from arrayscope.exercises.values import Array
+from arrayscope.exercises.values import Array, Tree
 
 
 def shown(values, marked=()):
@@ -16,6 +16,14 @@ def test_a_long_array_is_abridged_around_its_differing_elements():
     result = shown(np.arange(1000), marked=[500])
     assert result.text == "[0, 1, 2, 3, 4, 5, …, 500, …, 999]"
     assert [text for text, differs in result.pieces if differs] == ["500"]
+
+
+def test_a_list_of_numbers_takes_one_line():
+    numbers = [Array("Python number", "float64", (), np.float64(n).tobytes()) for n in (1, 2.5)]
+    value = Tree("list", tuple(enumerate(numbers)))
+    (result,) = display.show(value, "result", {"result[1]": np.array(True)})
+    assert (result.type, result.text) == ("list of Python float", "[1.0, 2.5]")
+    assert [text for text, differs in result.pieces if differs] == ["2.5"]
 
 
 def test_a_matrix_has_a_line_for_each_row():

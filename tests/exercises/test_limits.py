@@ -94,6 +94,7 @@ def test_a_damaged_report_gets_a_verdict_and_never_an_exception(id, data):
     assert not verdict.checker_failed
 
 
-def test_an_empty_report_does_not_pass():
-    verdict = judge("fused_chain", CHAIN, run=lambda job: Outcome(Status.OK, value="passed"))
-    assert verdict.status == "error"
+@pytest.mark.parametrize("events", [(), ({"is": "Loaded", "printed": "\ud800"},)])
+def test_an_empty_or_unprintable_report_does_not_pass(events):
+    verdict = judge("fused_chain", CHAIN, run=lambda job: Outcome(Status.OK, events=events))
+    assert (verdict.status, verdict.printed) == ("error", "")

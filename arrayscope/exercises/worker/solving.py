@@ -171,5 +171,7 @@ def _link(module: ModuleType, trial: Trial, topic: str) -> Link:
 
 
 def _on_host(value: Value) -> Any:
-    is_array = isinstance(value, Array) and value.kind == "JAX array"
-    return value.numpy() if isinstance(value, Array) and is_array else decode(value)
+    """NumPy arrays are quicker to look into, but cannot say where a committed array is."""
+    if isinstance(value, Array) and value.placement and not value.placement.committed:
+        return value.numpy()
+    return decode(value)

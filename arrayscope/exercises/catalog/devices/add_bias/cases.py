@@ -26,7 +26,7 @@ def generated(rng):
 
 
 def link(x, bias):
-    return Link(
-        "devices",
-        {"view": "placement", "a": "committed", "a_device": 2, "b": "committed", "b_device": 5},
-    )
+    # For a sharded x, any of its devices that the bias is not on shows the same clash.
+    x_device = min(x.devices() - bias.devices() or x.devices(), key=lambda device: device.id)
+    devices = {"a_device": x_device.id, "b_device": bias.device.id}
+    return Link("devices", {"view": "placement", "a": "committed", "b": "committed", **devices})

@@ -4,4 +4,5 @@ import numpy as np
 
 def shard_batch(batch, mesh):
     mask = np.ones(len(batch), bool)
-    return jax.device_put((batch, mask), jax.NamedSharding(mesh, jax.P("data")))
+    sharding = jax.NamedSharding(mesh, jax.P("data"))
+    return jax.device_put((batch, mask), sharding)

@@ -22,4 +22,6 @@ def generated(rng):
 
 
 def link(x):
-    return Link("devices", {"view": "sharding", "op": "matmul", "axes": "explicit"})
+    shape = {"mesh": "4x2", "rows": x.shape[1], "columns": x.shape[0]}
+    splits = {"row_axis": "none", "column_axis": "data", "w_row_axis": "data"}
+    return Link("devices", {"view": "sharding", "op": "matmul", **shape, **splits})

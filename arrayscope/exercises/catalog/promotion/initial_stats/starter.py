@@ -2,4 +2,6 @@ import jax.numpy as jnp
 
 
 def initial_stats(batch):
-    return {"peak": jnp.full(batch.shape[1], -jnp.inf), "total": jnp.asarray(0.0)}
+    peak = jnp.full(batch.shape[1], -jnp.inf)
+    total = jnp.asarray(0.0)
+    return {"peak": peak, "total": total}

@@ -1,4 +1,4 @@
-"""`exp` overflows float16 for any logit above 11, and inf / inf is nan. Shift each row so that
+"""`exp` overflows float16 for logits above about 11, and inf / inf is nan. Shift each row so that
 its largest logit is 0.
 """
 
