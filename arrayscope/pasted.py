@@ -37,6 +37,7 @@ _STRING_OR_COMMENT = re.compile(
     | (?P<short>["']) (?:\\.|(?!(?P=short))[^\\\n])*+ (?P=short)?""",
     re.VERBOSE | re.DOTALL,
 )
+_FIELD = re.compile(r"""(?<!\{)\{[^{}'":]*+""")
 _FENCE = re.compile(r"(\s*+)(`{3,}+|~{3,}+)[\s{.]*+([\w-]*+)[^`]*+$")
 _PYTHON_LABEL = re.compile(r"i?py|jax|doctest", re.IGNORECASE)
 _PROMPT = re.compile(r"\s*+(?:>>>|In ?\[[\d ]*\]:) ?")
@@ -159,7 +160,14 @@ def _plain_spaces(text: str) -> str:
             return " "
         return "" if mask != "#" and unicodedata.category(character) == "Cf" else character
 
-    return "".join(map(plain, text, _masked(text)))
+    def plain_fields(string: re.Match[str]) -> str:
+        """The fields of an f-string are code."""
+        prefix = string.string[max(string.start() - 2, 0) : string.start()].lower()
+        if not prefix.endswith(("f", "fr")):
+            return string[0]
+        return _FIELD.sub(lambda field: re.sub(r"[^\S\n]", " ", field[0]), string[0])
+
+    return _STRING_OR_COMMENT.sub(plain_fields, "".join(map(plain, text, _masked(text))))
 
 
 def _fenced_blocks(lines: list[str]) -> list[tuple[int, list[str]]]:

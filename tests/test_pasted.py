@@ -99,6 +99,10 @@ def test_string_literals_are_untouched(wrap):
     assert ast.parse(source).body[0].value.value == value
 
 
+def test_the_fields_of_an_f_string_are_code():
+    assert clean('f"a\xa0{b\xa0+\xa0c}" + "{d\xa0}"') == 'f"a\xa0{b + c}" + "{d\xa0}"'
+
+
 @pytest.mark.parametrize(
     ("text", "line", "cause"),
     [

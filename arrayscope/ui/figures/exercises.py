@@ -105,16 +105,14 @@ def _shown(shown: Shown, title: str, siblings: int) -> str:
         f"<mark>{escape(text)}</mark>" if differs else escape(text)
         for text, differs in shown.pieces
     )
-    label = f"{shown.label} = " if title == "Input" or siblings > 1 else ""
-    # Rows of a matrix line up only if the first starts a line too.
-    label += "\n" * (bool(label) and "\n" in values)
-    text = f"<pre>{escape(label)}{values}</pre><small>{escape(shown.type)}</small>"
-    return f'<div class="shown">{text}</div>'
+    named = title == "Input" or siblings > 1
+    label = f"<code>{escape(shown.label)} =</code>" if named else ""
+    return f'<div class="shown">{label}<pre>{values}</pre><small>{escape(shown.type)}</small></div>'
 
 
 def _measure(measure: Measure) -> str:
     got = inline(measure.got) if measure.passed else f"<mark>{inline(measure.got)}</mark>"
-    return _fact(measure.name, f"{got} <small>required: {inline(measure.required)}</small>")
+    return _fact(measure.name, f"{got} <small>(required: {inline(measure.required)})</small>")
 
 
 def _raised(error: CodeError | None) -> str:

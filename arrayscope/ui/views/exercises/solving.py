@@ -23,6 +23,7 @@ COLUMNS = (5, 6)
 
 _KEY = "attempt"
 _LONGEST_MARK = 160
+_WRAPPED_EXAMPLES = "<style>.st-key-statement pre code { white-space: pre-wrap !important }</style>"
 
 
 @dataclass
@@ -64,7 +65,8 @@ def _statement(exercise: Exercise) -> None:
     st.header(literal_markdown(exercise.title), anchor=False)
     passed = " · :material/check_circle: passed" if standing(exercise.id).passed else ""
     st.caption(f"{TOPICS[exercise.topic]} · {exercise.difficulty} · `{exercise.id}`{passed}")
-    st.markdown(exercise.statement)
+    st.html(_WRAPPED_EXAMPLES)
+    st.container(key="statement").markdown(exercise.statement)
     st.caption("`jax`, `jnp` and `np` are predefined. Leave JAX's global configuration alone.")
 
 
