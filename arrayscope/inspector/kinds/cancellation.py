@@ -13,7 +13,7 @@ from arrayscope.inspector.numeric.values import Step, Suspect, Trait, Value, fir
 
 _MEASURES_ERROR = r"(?<![a-z])(errs?|errors?|resid\w*|drift|discrepancy|mismatch)(?![a-z])"
 _NOTABLE_SHARE = 0.25
-_SMALL = 1e-3
+_SMALL, _NEGLIGIBLE = 1e-3, 1e-9
 _FIX = (
     "Rearrange the formula so that the subtraction comes first or not at all (as `jnp.var`, "
     "`expm1` and `log1p` do), or use a wider format."
@@ -33,6 +33,9 @@ class _Cancelled(Suspect):
         return step.out.harmed
 
     def shows(self, value: Value) -> bool:
+        if value.real.dtype == np.float64 and value.real.any() and not value.broken:
+            # Decimal constants are rounded in the wide result too, so it cannot judge what is tiny.
+            return value.ruined and bool(abs(value.stored).max() > _NEGLIGIBLE)
         return value.ruined or (self.broad and value.wrong.mean() >= _NOTABLE_SHARE)
 
 

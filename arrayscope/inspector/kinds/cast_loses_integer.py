@@ -27,9 +27,9 @@ class _Inexact(Suspect):
         return out.wide is not None and (out.harmed or self.shows(out) or step.name in _SCALINGS)
 
     def shows(self, value: Value) -> bool:
-        if value.wide is None or value.ruined:
+        if value.wide is None or value.wide.dtype == np.bool_ or value.ruined:
             return value.ruined
-        whole = (value.wide == np.floor(value.wide)) & (abs(value.wide) < 2**63)
+        whole = (value.wide == np.floor(value.wide)) & (abs(value.wide) < 2.0**63)
         return bool((whole & (value.stored != value.wide)).any()) or merged(value)
 
 

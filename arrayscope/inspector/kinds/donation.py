@@ -42,14 +42,15 @@ class Donation(Check):
         flags = dispatch.params.get("donated_invars", ())
         for flag, array in zip(flags, dispatch.args, strict=False):
             if flag and is_concrete(array):
-                self._note(array, dispatch.site.line, dispatch.params["name"])
+                self._note(array, dispatch)
 
-    def _note(self, array: Any, line: int, name: str) -> None:
-        key = id(array)
+    def _note(self, array: Any, dispatch: Dispatch) -> None:
+        key, line, name = id(array), dispatch.site.line, dispatch.params["name"]
         if array.is_deleted():
             forget = weakref.ref(array, lambda _: self._donated.pop(key, None))
             self._donated[key] = forget, line, name
-        elif key in self._views and self._views[key][0]() is not None:
+        view = self._views[key][0]() if key in self._views else None
+        if view is not None and not any(_starts_at(out, view) for out in dispatch.outs):
             self.report(
                 line,
                 f"The argument was donated to `{name}`, but its buffer was copied all the same: "
@@ -111,3 +112,7 @@ class Donation(Check):
                 LINK,
                 message.partition("\n")[0],
             )
+
+
+def _starts_at(array: Any, view: Any) -> bool:
+    return len(array.devices()) == 1 and array.unsafe_buffer_pointer() == view.ctypes.data

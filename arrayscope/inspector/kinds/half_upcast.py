@@ -33,8 +33,12 @@ class HalfUpcast(Check):
         if expression.form is Form.HOST or not isinstance(result, jax.Array):
             return
         if expression.converts and dtypes.is_half(result.dtype):
-            if line in self._pending and self._is_explained(expression.arguments[0]):
+            if line in self._pending and any(map(self._is_explained, expression.args[:1])):
                 del self._pending[line]
+            # What is cast down for use is a master copy, and meant to stay wide.
+            for master in expression.args[:1]:
+                if isinstance(master, jax.Array):
+                    self._explained[id(master)] = master
             return
         if not _is_wide(result):
             return
@@ -100,5 +104,5 @@ def _widens(other: Any, half: Any) -> bool:
 
 def _accumulates(expression: Expression, wide: Any) -> bool:
     """Whether a wide total is being updated, as in `total += x`: it was wide and stays so."""
-    name = expression.text_of(wide).lower()
-    return expression.name in ("add", "sub") and name in expression.site.label.split()
+    adds = expression.name in ("add", "sub")
+    return adds and expression.site.updates_itself and expression.args[0] is wide

@@ -14,6 +14,7 @@ from arrayscope.inspector.watch.expressions import Expression, Form, is_array
 from arrayscope.links import Link
 
 _TOO_MANY = 3
+_LAYERS = 4
 _LINK = Link("dispatch", {"view": "stopwatches"})
 
 
@@ -148,6 +149,8 @@ def _cause(traces: list[_Trace]) -> tuple[str, str]:
             return f"the static argument `{name}` kept changing ({values})", fix
     for name, aval in new.types.items():
         if name in old.types and old.types[name].shape != aval.shape:
+            if len(traces) <= _LAYERS and _is_chain(traces, name):
+                return "", ""
             shapes = _series([str(t.types[name].shape) for t in traces if name in t.types])
             fix = "Pad to one shape, or to a few, and mask out the padding."
             return f"`{name}` kept changing shape ({shapes})", fix
@@ -159,6 +162,12 @@ def _cause(traces: list[_Trace]) -> tuple[str, str]:
         return "each call jits a new function object, which has a cache of its own", fix
     # Only the dtypes differ, which is how one compares them.
     return "", ""
+
+
+def _is_chain(traces: list[_Trace], name: str) -> bool:
+    """Whether the shapes are those of successive layers, or of a sweep over square matrices."""
+    shapes = [trace.types[name].shape for trace in traces if name in trace.types]
+    return sum(len(set(sizes)) > 1 for sizes in zip(*shapes, strict=False)) > 1
 
 
 def _series(texts: list[str]) -> str:

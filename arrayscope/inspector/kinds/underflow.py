@@ -69,10 +69,16 @@ class Underflow(Check):
         """For each multiplication in a loop, its last result while that was not zero."""
         return {}
 
+    @cached_property
+    def _decaying(self) -> set[Any]:
+        return set()
+
     def step(self, step: Step) -> Suspect | None:
         out = step.out
         if Trait.CONVERGING in out.traits:
             self._converging.add(step.key)
+        if step.name == "exp" and step.repeats > 1 and out.real.all():
+            self._decaying.add(step.key)
         if step.name in COMPARISONS:
             return self._compared_as_zero(step)
         if step.name == "mul" and out.real.size == 1:
@@ -121,7 +127,10 @@ class Underflow(Check):
         trails_off = Trait.TAIL in out.traits
         fading = Trait.ITERATED in out.traits and step.name != CONVERT
         converged = step.key in self._converging and dtype.itemsize > 2
-        return _Vanished(finding, faint=few or trails_off or fading, benign=converged)
+        # The end of a decaying curve, whether that runs along an array or through a loop.
+        decayed = trails_off and (out.real.any() or step.key in self._decaying)
+        faint = few or trails_off or fading
+        return _Vanished(finding, faint=faint, benign=converged or decayed)
 
     def _subnormal(self, step: Step, wrong: Any) -> Suspect | None:
         for value in step.inputs:

@@ -41,7 +41,8 @@ class X64Truncation(Check):
 
     def evaluated(self, expression: Expression) -> None:
         line, result = expression.site.line, expression.result
-        if expression.name == "update" and "jax_enable_x64" in map(str, expression.args[:1]):
+        options = [arg for arg in expression.args if isinstance(arg, str)]
+        if expression.name == "update" and "jax_enable_x64" in options:
             self._turned_on_at = line
         if not isinstance(result, jax.Array) or (asked := expression.requested_dtype) is None:
             return

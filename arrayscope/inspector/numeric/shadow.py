@@ -176,7 +176,8 @@ class Shadow:
                 traits |= Trait.CONVERGING
         elif name not in arithmetic.EXACT and name != CONVERT and dtypes.is_float(dtype):
             bit = self._bits.setdefault(key, 1 << min(len(self._bits), 4096))
-            if lineage & bit:
+            # Such a function may evaluate a polynomial in a loop, and is accurate all the same.
+            if lineage & bit and not key[0].is_stable:
                 traits |= Trait.ITERATED
             lineage |= bit
         return traits, lineage
@@ -220,6 +221,10 @@ def _traits(name: str, inputs: Sequence[Value], dtype: Any) -> Trait:
     traits = every & _FEEDBACK
     if dtypes.is_int(dtype):
         return traits | Trait.HASHED if name == "xor" else traits | (every & Trait.HASHED)
+    if name in ("square", "integer_pow") or (name == "mul" and inputs[0] is inputs[1]):
+        traits |= Trait.POWER
+    elif name in ("mul", "div", "neg"):
+        traits |= every & Trait.POWER
     if name in EXPONENTIALS:
         return traits | Trait.TAIL
     return traits if name in ("log", "add", "sub") else traits | (every & Trait.TAIL)

@@ -40,6 +40,8 @@ class Trait(Flag):
     """A single Python or NumPy number."""
     TAIL = auto()
     """From an exponential, whose small values are expected to vanish."""
+    POWER = auto()
+    """A square or a higher power, scaled, like the later terms of a series."""
     HASHED = auto()
     """Scrambled bits, which are expected to wrap."""
     ITERATED = auto()

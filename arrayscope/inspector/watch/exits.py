@@ -29,10 +29,10 @@ class Exits(Listener):
     def installed(self, array_type: type) -> Iterator[None]:
         with ExitStack() as stack:
             for name in (*_READERS, "block_until_ready"):
-                watched = self._watched(getattr(array_type, name), reads=name in _READERS)
+                watched = self._watched(array_type, name, reads=name in _READERS)
                 stack.enter_context(mock.patch.object(array_type, name, watched))
             for name in ("block_until_ready", "device_get"):
-                watched = self._watched(getattr(jax, name), reads=name == "device_get")
+                watched = self._watched(jax, name, reads=name == "device_get")
                 stack.enter_context(mock.patch.object(jax, name, watched))
             yield
 
@@ -41,7 +41,9 @@ class Exits(Listener):
         if expression.form is Form.HOST and expression.name not in _READ_NO_NUMBERS:
             self._left(expression.arguments, reads=True)
 
-    def _watched(self, function: Any, reads: bool) -> Any:
+    def _watched(self, owner: Any, name: str, reads: bool) -> Any:
+        function = getattr(owner, name)
+
         def watched(*args: Any, **kwargs: Any) -> Any:
             session = self.session
             if session.on_main_thread() and not session.is_looking and not session.is_waiting:
@@ -49,7 +51,7 @@ class Exits(Listener):
                     self._left(args[:1], reads)
             return function(*args, **kwargs)
 
-        watched.__name__ = function.__name__
+        watched.__name__ = name
         return watched
 
     def _left(self, tree: Any, reads: bool) -> None:

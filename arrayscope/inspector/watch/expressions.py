@@ -14,7 +14,7 @@ _MOST_HOSTS = 32
 _LONGEST_LIST = 1_000_000
 _CONVERSIONS = ("array", "asarray", "astype", "convert_element_type", "view")
 _TAKE_VALUES = ("where", "clip", "select", "array", "asarray")
-_STABLE = ("tanh", "logsumexp", "logaddexp", "expit")
+_STABLE = ("tanh", "logsumexp", "logaddexp")
 _INDEXERS = (
     *("take", "take_along_axis", "put_along_axis", "gather", "scatter", "scatter_add"),
     *("segment_sum", "segment_prod", "segment_max", "segment_min"),
@@ -117,7 +117,9 @@ class Expression:
         site = self.site
         site.names_dtype = self.requested_dtype is not None
         module = str(getattr(self.function, "__module__", ""))
-        site.is_stable = self.form is Form.TRANSFORMED or self.name in _STABLE or ".nn" in module
+        careful = self.name in _STABLE or ".nn" in module or ".scipy" in module
+        site.is_stable = careful or self.form is Form.TRANSFORMED
+        site.calls = self.name if self.form is Form.LIBRARY else ""
         site.indexes = self.form in (Form.INDEX, Form.UPDATE) or self.name in _INDEXERS
         site.names_mode = any(self.kwargs.get(name) is not None for name in ("mode", "fill_value"))
         if self.form is Form.UPDATE:

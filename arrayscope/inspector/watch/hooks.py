@@ -55,7 +55,7 @@ class Hooks:
             return function(left, right)
         if isinstance(left, jax.Array) or isinstance(right, jax.Array):
             form = Form.OPERATOR
-        elif self._session.clock.knows(left):
+        elif self._session.clock.knows(left) or self._session.clock.knows(right):
             form = Form.HOST
         else:
             return function(left, right)

@@ -42,6 +42,8 @@ class Site:
     """Why nothing can ever read the value, if the script's structure shows that."""
     overwritten: bool = False
     """Whether the next step of a loop replaces the value before anything reads it."""
+    calls: str = ""
+    """The name of the function of JAX that it calls, if it does."""
     indexes: bool = False
     """Whether it has indexed a JAX array."""
     names_mode: bool = False

@@ -85,6 +85,8 @@ class Timers(Listener):
         elif isinstance(meaning, Interval) and name not in _STATISTICS:
             meaning.averaged |= name == "truediv" and expression.args[1] not in (1e3, 1e6, 1e9, 60)
             clock.define(expression.result, meaning)
+        elif name == "truediv" and isinstance(rate := clock.meaning(expression.args[1]), Interval):
+            rate.averaged = True
         elif name in (*_STATISTICS, "get"):
             kept = expression.result if name == "get" else ()
             for item in given if type(given) in (list, tuple) else expression.args:
