@@ -7,6 +7,7 @@ from tests import live
 from tests.browser.learner import (
     CHAIN,
     RIGHT,
+    WRONG,
     button,
     check,
     editor,
@@ -37,9 +38,15 @@ def test_work_survives_another_page_a_reload_and_a_restart(visit):
         expect(editor(page)).to_have_count(0)
         page.get_by_role("link", name="Exercises", exact=True).click()
         expect_code(page, "# never checked")
+        write(page, WRONG)
+    app = page.get_by_test_id("stApp")
+    expect(app).not_to_have_attribute("data-test-connection-state", "CONNECTED")
     with live.serving(port=first.port):
+        expect(app).to_have_attribute("data-test-connection-state", "CONNECTED", timeout=90_000)
+        button(page, "Check").click()
+        expect(page.get_by_test_id("headline")).to_have_text("Not yet", timeout=90_000)
         page.reload()
-        expect_code(page, "# never checked")
+        expect_code(page, WRONG)
         for text in ("Hint 1.", "Why it works"):
             expect(page.get_by_text(text)).to_be_visible()
         button(page, "All exercises").click()

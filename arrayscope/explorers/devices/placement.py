@@ -93,10 +93,9 @@ def explain(placement: Placement) -> str:
             f"Neither operand is committed, so the sum runs on the default device, {c.device}. "
             "Only `jax.device_put` *with a device* commits an array."
         )
-    copies = [
-        f"`{name}` is copied over from device {placement.operands[name].device}"
-        for name in placement.copied
-    ]
-    moves = " and ".join(copies) + ", without a warning." if copies else "Nothing has to move."
+    copies = " and ".join(
+        f"`{name}` from device {placement.operands[name].device}" for name in placement.copied
+    )
+    moves = f"JAX copies {copies}, without a warning." if copies else "Nothing has to move."
     after = "committed too, and will pull later work there" if c.committed else "free to move"
     return f"{reason} {moves} The result is {after}."

@@ -124,7 +124,7 @@ class Editor {
     if (!this.data.disabled) {
       this.shownMarks = null;
       this.sent = this.text;
-      this.send("submit", { text: this.sent.slice(0, LONGEST_SENT) });
+      this.send("submit", { id: Math.random(), text: this.sent.slice(0, LONGEST_SENT) });
       this.showMarks();
     }
     return true;

@@ -67,17 +67,25 @@ def code_editor(
     edit = last_submitted(key, initial)
     widget_key = f"{key}/editor"
 
-    def receive() -> None:
-        event = st.session_state[widget_key].get("submit")
-        if isinstance(event, dict) and isinstance(event.get("text"), str) and not disabled:
-            text = event["text"].encode(errors="replace").decode()
-            st.session_state[f"{key}/sent"] = {"initial": initial, "text": text, "fresh": True}
+    def receive(event: object) -> bool:
+        """Whether `event` is a submission that the session has not seen."""
+        if disabled or not isinstance(event, dict) or not isinstance(event.get("text"), str):
+            return False
+        if event.get("id") == st.session_state.get(f"{key}/received"):
+            return False
+        st.session_state[f"{key}/received"] = event.get("id")
+        text = event["text"].encode(errors="replace").decode()
+        st.session_state[f"{key}/sent"] = {"initial": initial, "text": text, "fresh": True}
+        return True
+
+    def submitted() -> None:
+        receive(st.session_state[widget_key].get("submit"))
 
     with st.container(gap=None):
         _LIBRARY(key=f"{key}/library")
-        _EDITOR(
+        events = _EDITOR(
             key=widget_key,
-            on_submit_change=receive,
+            on_submit_change=submitted,
             data={
                 "name": key,
                 "initial": initial,
@@ -90,6 +98,9 @@ def code_editor(
                 "markedText": (edit.text if marked_text is None else marked_text) if marks else "",
             },
         )
+    # The first run of a session, as after a server restart, calls no callbacks.
+    if receive(events.get("submit")):
+        st.rerun()
     if sent := st.session_state.get(f"{key}/sent"):
         sent["fresh"] = False
     return edit

@@ -82,14 +82,10 @@ def progress_bar(ids: Iterable[str], showing: str, on_upload: Callable[[Upload],
             reported = msgspec.convert(st.session_state[_KEY].get("standings"), list[Standing])
             _session().standings = {each.id: each for each in reported}
 
-    def uploaded() -> None:
-        with suppress(msgspec.ValidationError):
-            on_upload(msgspec.convert(st.session_state[_KEY].get("upload"), Upload))
-
-    _BAR(
+    events = _BAR(
         key=_KEY,
         on_standings_change=standings_changed,
-        on_upload_change=uploaded,
+        on_upload_change=lambda: None,
         data={
             "standings": msgspec.to_builtins([standing(id) for id in ids]),
             "writes": list(_session().writes),
@@ -97,6 +93,10 @@ def progress_bar(ids: Iterable[str], showing: str, on_upload: Callable[[Upload],
             "fileLimit": FILE_LIMIT_BYTES,
         },
     )
+    # Not a callback: the first run of a session, as after a server restart, calls none.
+    with suppress(msgspec.ValidationError):
+        on_upload(msgspec.convert(events.get("upload"), Upload))
+        st.rerun()
 
 
 def _session() -> _Session:

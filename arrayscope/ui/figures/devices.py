@@ -44,12 +44,14 @@ def placement(result: Placement, *, show_result: bool) -> str:
 def _operand_slot(name: str, operand: Located, device: int, *, copied: bool) -> str:
     if operand.device == device:
         return _array(name, operand, "")
-    arrow = "→" if operand.device < device else "←"
-    content = f"<b>{name}</b><small>{arrow} copy from {operand.device}</small>" if copied else ""
+    if copied:
+        source = f"{'→' if operand.device < device else '←'} copy from {operand.device}"
+        return f'<div class="slot copy"><b>{name}</b><small>{source}</small></div>'
+    # The select boxes do the same for the keyboard, without fourteen more tab stops.
     return (
-        f'<button class="slot {"copy" if copied else "empty"}" tabindex="-1" data-name="{name}" '
+        f'<button class="slot empty" tabindex="-1" data-name="{name}" '
         f'aria-label="Move {name} to device {device}" {sets({f"{name}_device": str(device)})}>'
-        f"{content}</button>"
+        "</button>"
     )
 
 

@@ -15,7 +15,7 @@ from arrayscope.ui.figures import devices as figures
 
 
 def draw() -> None:
-    view, left, right = st.columns([2, 4.6, 4.6], vertical_alignment="bottom")
+    view, left, right = st.columns([5, 9, 9], vertical_alignment="bottom")
     with view:
         widgets.views(controls.VIEW)
     setup = Setup(
