@@ -59,7 +59,7 @@ with reading:
 differences = None
 if report and report.checked:
     view.annotated(source, report)
-    differences, scope = st.columns([3, 2], gap="medium")
+    differences, scope = st.columns(2, gap="medium")
     with scope:
         st.subheader("What was checked", anchor=False)
         view.coverage(report)

@@ -60,7 +60,7 @@ class Cancellation(Check):
         meant = where & (abs(out.wide) > _noise(out) * scale + 1e-7 * gathered)
         broad = bool(meant.mean() >= _NOTABLE_SHARE)
         noise = not broad and not (meant.any() and out.ruined)
-        benign = noise or Trait.ITERATED in out.traits or step.site.says(_MEASURES_ERROR)
+        benign = noise or Trait.ITERATED in out.traits or _measures_error(step)
         where = meant if meant.any() else where
         a, b = (first(value.widened(), where) for value in step.inputs)
         other = _digits(-b if step.name == "sub" else b)
@@ -98,6 +98,13 @@ class Cancellation(Check):
 def _noise(value: Value) -> float:
     """The relative size below which the wide result is no more than its own rounding."""
     return 2e-18 if value.real.dtype == np.float64 and value.wide.dtype.itemsize > 8 else 2e-15
+
+
+def _measures_error(step: Step) -> bool:
+    """Whether it is named as an error, or holds a long computation against a known answer."""
+    left, right = (Trait.SUMMED in value.traits for value in step.inputs)
+    against_answer = left != right and abs(step.out.wide).max() < 1e-5
+    return bool(against_answer) or step.site.says(_MEASURES_ERROR)
 
 
 def _has_other_cause(step: Step) -> bool:

@@ -67,7 +67,7 @@ class OobIndex(Check):
             self.finding(
                 site.line,
                 f"{what}{count}. JAX raised nothing: {effect}.",
-                "Fix the index, or say what you mean with `mode='clip'`, `'fill'` or `'drop'`.",
+                "Correct the index, or choose with `mode='clip'`, `'fill'` or `'drop'`.",
                 link,
             )
         )

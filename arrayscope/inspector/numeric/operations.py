@@ -149,6 +149,7 @@ _SPECIAL = {
     "erf": scipy.special.erf,
     "erfc": scipy.special.erfc,
     "erf_inv": scipy.special.erfinv,
+    "ndtr": scipy.special.ndtr,
     "lgamma": scipy.special.gammaln,
     "digamma": scipy.special.digamma,
 }
@@ -213,7 +214,7 @@ SUMS = (
     *("reduce_sum", "cumsum", "reduce_window_sum", "scatter-add", "scatter-sub"),
     *("dot_general", "conv_general_dilated"),
 )
-EXPONENTIALS = ("exp", "exp2", "logistic", "erfc", "pow")
+EXPONENTIALS = ("exp", "exp2", "logistic", "erfc", "ndtr", "pow")
 CHOICES = ("select_n", "max", "min", "clamp")
 SHRINKING = (
     *("mul", "div", "square", "integer_pow", *EXPONENTIALS),

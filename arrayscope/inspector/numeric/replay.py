@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import jax
@@ -11,13 +12,15 @@ from jax.extend import core
 from arrayscope.inspector import budget
 from arrayscope.inspector.numeric import arithmetic, dtypes, loops
 from arrayscope.inspector.numeric.shadow import Operation, Shadow
-from arrayscope.inspector.numeric.values import Value, to_host
+from arrayscope.inspector.numeric.values import Trait, Value, to_host
 from arrayscope.inspector.watch import probe
 from arrayscope.inspector.watch.sites import SCRIPT_NAME, Site
 
 _CALLS = ("jit", "pjit", "closed_call", "core_call", "eval_jaxpr", "remat2", "checkpoint")
 _WRAPPERS = (*_CALLS, "custom_jvp_call", "custom_vjp_call")
 _CONTROL = (*_WRAPPERS, "scan", "while", "cond")
+_WHOLE = ("ndtr",)
+"""Functions of JAX that SciPy has too, and whose parts work only in JAX's own formats."""
 _UNREMARKABLE = ("sort", "top_k", "bitcast_convert_type", "eq_to", "le_to", "lt_to", "empty")
 """Primitives that round nothing, so taking them on trust leaves nothing unchecked."""
 
@@ -46,8 +49,13 @@ class Replay:
                     known = _bind(primitive, params, inputs)
                 return self.shadow.evaluate(operation, inputs, known)
             self.session.coverage.skipped(site.line, "an operation too large to repeat")
-            return self.shadow.trust(inputs, known or _bind(primitive, params, inputs), False)
+            return self.shadow.trust(
+                inputs, known or _bind(primitive, params, inputs), Trait.ITERATED
+            )
         names, scripted = self.survey(name, params)
+        # A derivative goes by the same name, but takes or gives more.
+        if not scripted and params.get("name") in _WHOLE and len(arrays) == 2:
+            return self.shadow.evaluate(replace(operation, name=params["name"]), inputs, known)
         random = keys or any(part.startswith(("random", "threefry")) for part in names)
         unknown = names - arithmetic.KNOWN - {*_CONTROL}
         # Looking inside, say, a determinant means compiling its parts, so there must be cause.
@@ -56,11 +64,13 @@ class Replay:
             return self._control(operation, inputs, known, trusting=not scripted)
         if known is None and self.has_callbacks(operation):
             raise CannotReplayError("a callback, which must not run twice")
+        traits = Trait.HASHED if random else Trait.NONE
         if not random and (unknown := unknown - {*_UNREMARKABLE}):
+            traits = Trait.ITERATED
             self.session.coverage.skipped(
                 site.line, f"the inside of {params.get('name', min(unknown))}"
             )
-        return self.shadow.trust(inputs, known or _bind(primitive, params, inputs), random)
+        return self.shadow.trust(inputs, known or _bind(primitive, params, inputs), traits)
 
     def run(
         self, closed: Any, inputs: Sequence[Value], site: Site, known: dict[Any, Any] | None = None

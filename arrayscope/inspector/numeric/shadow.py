@@ -25,7 +25,7 @@ from arrayscope.inspector.watch.sites import Site
 
 _ADDITIONS = ("add", "sub", "add_any")
 _SELECTIONS = ("slice", "unstack", *indexing.READS)
-_FEEDBACK = Trait.ITERATED | Trait.CONVERGING
+_LASTING = Trait.ITERATED | Trait.CONVERGING | Trait.SUMMED
 
 
 @dataclass(frozen=True)
@@ -71,15 +71,14 @@ class Shadow:
             return [Value(real, traits=_traits(name, inputs, real.dtype)) for real in reals]
         return [self._thinned(out) for out in self._follow(operation, inputs, reals, access, size)]
 
-    def trust(self, inputs: list[Value], reals: Sequence[Any], random: bool) -> list[Value]:
+    def trust(self, inputs: list[Value], reals: Sequence[Any], traits: Trait) -> list[Value]:
         """The results of a primitive that only JAX can compute."""
         self.session.budget.operations += 5
         self.consume(inputs)
         self.judge(inputs)
-        if not random:
-            return [Value(real, traits=Trait.ITERATED) for real in reals]
+        # Of what a random generator gives, only its raw bits are expected to wrap.
         return [
-            Value(real, traits=Trait.HASHED if str(real.dtype)[0] == "u" else Trait.NONE)
+            Value(real, traits=traits if str(real.dtype)[0] == "u" else traits & ~Trait.HASHED)
             for real in reals
         ]
 
@@ -218,7 +217,7 @@ def _traits(name: str, inputs: Sequence[Value], dtype: Any) -> Trait:
         every |= value.traits
     if name in arithmetic.EXACT or name == CONVERT:
         return every if len(inputs) == 1 else every & ~Trait.CONSTANT
-    traits = every & _FEEDBACK
+    traits = every & _LASTING | (Trait.SUMMED if name in SUMS else Trait.NONE)
     if dtypes.is_int(dtype):
         return traits | Trait.HASHED if name == "xor" else traits | (every & Trait.HASHED)
     if name in ("square", "integer_pow") or (name == "mul" and inputs[0] is inputs[1]):

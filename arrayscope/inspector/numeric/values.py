@@ -42,6 +42,8 @@ class Trait(Flag):
     """From an exponential, whose small values are expected to vanish."""
     POWER = auto()
     """A square or a higher power, scaled, like the later terms of a series."""
+    SUMMED = auto()
+    """Depends on a sum over many elements."""
     HASHED = auto()
     """Scrambled bits, which are expected to wrap."""
     ITERATED = auto()

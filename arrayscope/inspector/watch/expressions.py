@@ -49,8 +49,6 @@ class Expression:
     texts: tuple[str, ...] = ()
     """The arguments as written."""
     result: Any = None
-    jaxpr: Any = None
-    """The recording that a jitted call ran."""
 
     @property
     def arguments(self) -> list[Any]:

@@ -18,7 +18,7 @@ from arrayscope.inspector.check import Dispatch
 from arrayscope.inspector.numeric import dtypes
 from arrayscope.inspector.numeric.replay import CannotReplayError, Replay
 from arrayscope.inspector.numeric.shadow import Operation, Shadow
-from arrayscope.inspector.numeric.values import Value, to_host
+from arrayscope.inspector.numeric.values import Trait, Value, to_host
 from arrayscope.inspector.session import Session
 from arrayscope.inspector.watch import probe
 from arrayscope.inspector.watch.expressions import is_concrete
@@ -139,7 +139,7 @@ class Watcher(jax.core.Trace):  # type: ignore[type-arg]
                 dispatch.replayed = self.replay.primitive(primitive, operation, inputs, known)
         except CannotReplayError as reason:
             session.coverage.skipped(site.line, str(reason))
-            dispatch.replayed = self.shadow.trust(inputs, known, random=False)
+            dispatch.replayed = self.shadow.trust(inputs, known, Trait.ITERATED)
         dispatch.results = list(map(_as_computed, dispatch.replayed, known))
         dispatch.scripted = self.replay.survey(dispatch.name, dispatch.params)[1]
         dispatch.has_callbacks = self.replay.has_callbacks(operation)

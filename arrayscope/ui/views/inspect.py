@@ -168,7 +168,7 @@ def _first_difference(off: str, on: str) -> list[str]:
 
 
 def coverage(report: Report) -> None:
-    areas = [[area, ", ".join(kinds.values())] for area, kinds in AREAS.items()]
+    areas = [[area, " · ".join(kinds.values())] for area, kinds in AREAS.items()]
     layout.table(["Area", "Looked for"], areas)
     for sentence in report.unchecked:
         layout.notice(sentence, "neutral")
