@@ -127,7 +127,7 @@ def _calculate(op: type[ast.operator], left: Number, right: Number) -> Number:
     try:
         if isinstance(left, float | complex) or isinstance(right, float | complex):
             return _bounded(_OPERATORS[op](to_python(left), to_python(right)))
-        if op is ast.Pow and abs(left) not in (0, 1) and (_bits(left) - 1) * abs(right) > MAX_BITS:
+        if op is ast.Pow and (_bits(left) - 1) * abs(Fraction(right)) > MAX_BITS:
             raise LiteralError(_TOO_BIG)
         gives_float = op is ast.Div or (op is ast.Pow and right < 0)
         if gives_float or isinstance(left, Fraction) or isinstance(right, Fraction):

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 import jax
 
-T = TypeVar("T")
+T = TypeVar("T", covariant=True)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from functools import partial
 
 from playwright.sync_api import Browser, Page
 
+from arrayscope.explorers.immutability.purity import EFFECTS
 from arrayscope.explorers.promotion.lattice import STANDARD
 from benchmarks import baseline, screen
 from benchmarks.figure import Figure
@@ -18,7 +19,6 @@ _VIEWS = (
     *(f"/precision?view={view}" for view in ("number", "formats", "order", "overflow")),
     *(f"/precision?view={view}" for view in ("late-x64", "sum", "jit")),
     "/immutability",
-    "/immutability?view=purity",
     "/fusion",
     "/devices",
     "/devices?view=sharding",
@@ -43,6 +43,10 @@ def measure() -> Iterator[Figure]:
             drag = _drag(screen.open_page(browser, f"{server.url}/precision"))
             pairs = list(dtype_pairs(screen.open_page(browser, f"{server.url}/promotion"), 30))
             times = pairs + [one for view in _VIEWS for one in _presets(browser, server.url + view)]
+            page = screen.open_page(browser, f"{server.url}/immutability?view=purity")
+            live.settle(page)
+            others = list(EFFECTS.values())[1:]
+            times += [screen.choose(page, "immutability-effect", effect) for effect in others]
     yield Figure("Dragging the precision slider, median", statistics.median(drag), bare, 0.25)
     yield Figure(f"Other controls, median of {len(times)}", statistics.median(times), bare, 1.5)
     yield Figure("Other controls, p95", statistics.quantiles(times, n=20)[-1], bare, 3)
@@ -98,9 +102,9 @@ def _drag(page: Page) -> list[float]:
 def _presets(browser: Browser, url: str) -> Iterator[float]:
     page = screen.open_page(browser, url)
     pills = page.locator('[class*="-presets"] button')
-    labels = pills.all_inner_texts()
-    assert labels, f"{url} has no presets"
-    for index, label in enumerate(labels):
+    pills.first.wait_for()
+    live.settle(page)
+    for index, label in enumerate(pills.all_inner_texts()):
         if index and not label.startswith("Time "):
             pills.nth(index).scroll_into_view_if_needed()
             yield screen.seconds_to_redraw(page, pills.nth(index).click)

@@ -10,7 +10,8 @@ from tests import live
 _WATCH = """() => { window.redrawn = new Promise((resolve) => {
   const app = document.querySelector('[data-testid=stApp]');
   let pressed, changed, ran = false;
-  addEventListener('pointerup', (event) => { pressed = event.timeStamp; }, {capture: true, once: true});
+  addEventListener('pointerup', (event) => { pressed = event.timeStamp; },
+                   {capture: true, once: true});
   const note = () => requestAnimationFrame(() => { changed = performance.now(); });
   const observer = new MutationObserver(() => {
     ran ||= app.dataset.testScriptState === 'running';
@@ -45,7 +46,7 @@ def seconds_to_redraw(page: Page, click: Callable[[], object]) -> float:
 
 def choose(page: Page, key: str, option: str) -> float:
     """Picks an option of the selectbox with this key."""
-    box = page.locator(f".st-key-{key} input")
+    box = page.locator(f".st-key-{key} input, [class*=st-key-{key}--] input")
     box.click()
     box.fill(option)
     target = page.get_by_role("option", name=option, exact=True)

@@ -9,7 +9,7 @@ from arrayscope.ui import SHELL
 
 
 def open_page(page, **params):
-    """The page, run through the shell. Widget keys are "<page>-<parameter>"."""
+    """The page, run through the shell. Find its controls with `widget`."""
     app = AppTest.from_file(str(SHELL), default_timeout=120)
     app.query_params.update(params)
     if page != "start":
@@ -21,6 +21,12 @@ def open_page(page, **params):
 def checked(app):
     assert not app.exception, "\n".join([app.exception[0].message, *app.exception[0].stack_trace])
     return app
+
+
+def widget(app, kind, stem):
+    """The widget for "<page>-<parameter>", whose key changes when the app sets its value."""
+    (found,) = (one for one in getattr(app, kind) if one.key and one.key.split("--")[0] == stem)
+    return found
 
 
 def headline(app):

@@ -105,6 +105,7 @@ def read_exercise(folder: Path) -> Exercise:
     if reader.problems:
         raise ExerciseError(*reader.problems)
     del fields["format"]
+    fields |= files
     fields["hints"] = tuple(fields["hints"])
     return Exercise(
         id=folder.name,
@@ -113,7 +114,6 @@ def read_exercise(folder: Path) -> Exercise:
         alternatives=alternatives,
         mistakes=mistakes,
         **fields,
-        **files,
     )
 
 

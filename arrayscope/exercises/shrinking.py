@@ -33,7 +33,7 @@ def smaller_cases(case: SolvedCase, comparison: Comparison) -> list[SolvedCase]:
         for row in np.flatnonzero(marks.reshape(length, -1).any(axis=1))[:_ROWS_TRIED]
     ]
     rows = list(dict.fromkeys([*suspects, *range(min(length, _ROWS_TRIED))]))
-    choices = [(row,) for row in rows[:_ROWS_TRIED]]
+    choices: list[tuple[int, ...]] = [(row,) for row in rows[:_ROWS_TRIED]]
     choices += [tuple(sorted(pair)) for pair in itertools.combinations(rows[:_ROWS_TRIED], 2)]
     choices.append(tuple(range(suspects[0] + 1 if suspects else length // 2)))
     distinct = sorted(dict.fromkeys(choices), key=len)

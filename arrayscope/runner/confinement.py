@@ -87,7 +87,7 @@ def confine(scratch: Path, cache: Path) -> None:
     create = FSAccess.MAKE_REG | FSAccess.MAKE_DIR | FSAccess.REFER
     remove = FSAccess.REMOVE_FILE | FSAccess.REMOVE_DIR
     rules = Ruleset()
-    for path in (*readable, *_OWN_PROCESS_PATHS, cache):
+    for path in (*readable, *map(Path, _OWN_PROCESS_PATHS), cache):
         try:
             is_folder = stat.S_ISDIR(os.stat(path).st_mode)
             rules.allow(path, rules=read if is_folder else FSAccess.READ_FILE)
@@ -116,11 +116,16 @@ def _library_paths() -> tuple[list[Path], list[Path]]:
         for name in ("jax", "numpy")
         if (file := getattr(sys.modules.get(name), "__file__", None))
     ]
-    standard = [sysconfig.get_path("stdlib"), Path(os.__file__).parent]
+    standard = [sysconfig.get_path("stdlib"), os.path.dirname(os.__file__)]
     shared_objects = Path(sys.base_prefix, "lib").glob("*.so*")
     roots = {
-        Path(root).resolve()
-        for root in (*_SYSTEM_PATHS, *installed, *imported, *standard, *shared_objects, _PACKAGE)
+        root.resolve()
+        for root in (
+            *map(Path, [*_SYSTEM_PATHS, *installed, *standard]),
+            *imported,
+            *shared_objects,
+            _PACKAGE,
+        )
         if os.path.exists(root)
     }
     readable = [path for root in roots for path in _cover(root, private)]

@@ -9,7 +9,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from arrayscope.links import Link
-from arrayscope.ui import controls, state
+from arrayscope.ui import controls, state, widgets
 from arrayscope.ui.control import Preset
 from arrayscope.ui.markup import inline
 
@@ -71,21 +71,21 @@ def why(markdown: str) -> None:
 
 def presets(choices: Sequence[Preset], label: str = "Try these") -> None:
     by_label = {preset.label: preset for preset in choices}
-    key = f"{state.page()}-presets"
-    st.session_state[key] = next((one.label for one in choices if state.is_at(one.params)), None)
+    current = next((one.label for one in choices if state.is_at(one.params)), None)
 
-    def chosen() -> None:
-        if preset := by_label.get(st.session_state[key]):
-            state.load(Link(state.page(), preset.params))
+    def chosen(name: str | None) -> None:
+        if name in by_label:
+            state.load(Link(state.page(), by_label[name].params))
 
-    st.pills(label, list(by_label), key=key, on_change=chosen, wrap=True)
+    tie = widgets.showing("presets", current, chosen)
+    st.pills(label, list(by_label), default=current, wrap=True, **tie)
 
 
 def code(source: str) -> None:
     """A program that reproduces what the page shows."""
     with answer("code"):
         st.subheader("Run it yourself", anchor=False)
-        st.code(source.strip("\n"), language="python")
+        st.code(source.strip("\n"), language="python", wrap_lines=True)
 
 
 def practice(exercise_id: str, title: str) -> None:

@@ -1,10 +1,13 @@
 """The value of every control, kept in the session and mirrored in the URL."""
 
+import time
+from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from arrayscope.links import Link
 from arrayscope.ui import controls
@@ -14,6 +17,7 @@ T = TypeVar("T")
 
 # Servers and proxies refuse longer addresses, which would make a reload fail.
 MAX_PARAMETER_LENGTH = 7000
+_LAG_SECONDS = 5
 
 
 @dataclass
@@ -22,15 +26,16 @@ class _Session:
     shared: dict[str, Any] = field(default_factory=dict)
     by_page: dict[str, dict[str, Any]] = field(default_factory=dict)
     url: dict[str, str] = field(default_factory=dict)
-    """As last written. A callback rewrites it first, so a lagging browser cannot undo a change."""
+    replaced: deque[tuple[dict[str, str], float]] = field(default_factory=lambda: deque(maxlen=32))
+    """Earlier URLs, and when each was replaced."""
 
 
 def enter(page: str) -> None:
     """Reads the URL if the visitor came by a link or the Back button. The shell calls this."""
     session, url = _session(), st.query_params.to_dict()
     arrived = page != session.page
-    if arrived or url != session.url:
-        session.page = page
+    if arrived or (url != session.url and not _is_lagging(session, url)):
+        session.page, session.url = page, url
         session.shared |= _parse(controls.SHARED, url)
         values = _parse(controls.of_page(page), url)
         # Coming back through the menu finds the page as it was left.
@@ -93,6 +98,14 @@ def _session() -> _Session:
     return session
 
 
+def _is_lagging(session: _Session, url: dict[str, str]) -> bool:
+    """Whether the browser sent `url` only because it had not yet heard of the new one."""
+    if getattr(get_script_run_ctx(), "is_history_navigation", False):
+        return False
+    since = time.monotonic() - _LAG_SECONDS
+    return any(old == url and when > since for old, when in list(session.replaced))
+
+
 def _values(session: _Session, control: Control[Any]) -> dict[str, Any]:
     return session.shared if control in controls.SHARED else session.by_page[session.page]
 
@@ -111,6 +124,9 @@ def _parse(known: Controls, params: Mapping[str, str]) -> dict[str, Any]:
 
 def _publish(session: _Session) -> None:
     params = current_link().params
-    session.url = {name: text for name, text in params.items() if len(text) <= MAX_PARAMETER_LENGTH}
+    url = {name: text for name, text in params.items() if len(text) <= MAX_PARAMETER_LENGTH}
+    if url != session.url:
+        session.replaced.append((session.url, time.monotonic()))
+        session.url = url
     if st.query_params.to_dict() != session.url:
         st.query_params.from_dict(session.url)

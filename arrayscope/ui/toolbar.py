@@ -17,7 +17,8 @@ def draw(title: str, summary: str) -> None:
         st.html(
             f'<div class="page-title"><h1>{escape(title)}</h1><span>{escape(summary)}</span></div>'
         )
-        st.html(f'<span class="backend">JAX {jax.__version__} · CPU</span>', width="content")
+        backend = f"JAX {jax.__version__} · {jax.default_backend().upper()}"
+        st.html(f'<span class="backend">{backend}</span>', width="content")
         if position:
             tour_bar.buttons(position)
         elif state.page() in TOPICS:

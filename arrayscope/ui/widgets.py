@@ -1,9 +1,6 @@
 """Streamlit widgets tied to controls. Each returns the control's value.
 
-A widget's key is "<page>-<parameter>". Extra keyword arguments go to Streamlit.
-
-The current value is also the widget's default. Streamlit sends a value from the session only once,
-and a widget that the browser mounts after the next run would never see it.
+A widget's key starts with "<page>-<parameter>". Extra keyword arguments go to Streamlit.
 """
 
 from collections.abc import Callable, Sequence
@@ -40,21 +37,16 @@ def toggle(control: Flag, label: str, *, after: After = None, **options: Any) ->
 
 def slider(control: Integer, label: str, *, after: After = None, **options: Any) -> int:
     value = state.get(control)
-    bounds = control.lowest, control.highest
-    st.slider(label, *bounds, value, **_tie(control, value, after), **options)
+    options |= _tie(control, value, after)
+    st.slider(label, control.lowest, control.highest, value, **options)
     return value
 
 
 def number(control: Integer, label: str, *, after: After = None, **options: Any) -> int:
     value = state.get(control)
-    bounds = control.lowest, control.highest
-    st.number_input(label, *bounds, value, **_tie(control, value, after), **options)
+    options |= _tie(control, value, after)
+    st.number_input(label, control.lowest, control.highest, value, **options)
     return value
-
-
-def steps(control: Choice, label: str, *, after: After = None, **options: Any) -> str:
-    """A slider over a choice's options."""
-    return _pick(st.select_slider, control, label, after, options)
 
 
 def text(
@@ -75,25 +67,36 @@ def _pick(
     """`only=[...]` narrows the options; a value outside them gives way to the first."""
     offered: Sequence[str] = options.pop("only", list(control.options))
     value = state.get(control) if state.get(control) in offered else offered[0]
-    options |= {
-        st.selectbox: {"index": offered.index(value)},
-        st.segmented_control: {"default": value},
-        st.select_slider: {"value": value},
-    }[widget]
+    options |= {"index": offered.index(value)} if widget is st.selectbox else {"default": value}
     widget(label, offered, format_func=control.label, **_tie(control, value, after), **options)
     return value
 
 
 def _tie(control: Control[T], value: T, after: After) -> dict[str, Any]:
-    key = f"{state.page()}-{control.name}"
-    # Setting it needlessly would overwrite what the visitor is typing or dragging.
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-
-    def changed() -> None:
-        if st.session_state[key] is not None:
-            state.put(control, st.session_state[key])
+    def changed(chosen: T | None) -> None:
+        if chosen is not None:
+            state.put(control, chosen)
             if after:
                 after()
 
-    return {"key": key, "on_change": changed}
+    return showing(control.name, value, changed)
+
+
+def showing(name: str, value: T, changed: Callable[[T | None], None]) -> dict[str, Any]:
+    """The key and callback for a widget whose default is `value`.
+
+    When the app changes the value, the widget gets a new key. Otherwise a message that the
+    browser sent a moment earlier, with the old value, would pass for the visitor changing it back.
+    """
+    shown: dict[str, tuple[int, object]] = st.session_state.setdefault("widgets", {})
+    stem = f"{state.page()}-{name}"
+    generation, previous = shown.get(stem, (0, value))
+    generation += previous != value
+    shown[stem] = generation, value
+    key = f"{stem}--{generation}" if generation else stem
+
+    def on_change() -> None:
+        shown[stem] = generation, st.session_state[key]
+        changed(st.session_state[key])
+
+    return {"key": key, "on_change": on_change}

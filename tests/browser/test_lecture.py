@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from arrayscope.links import TOPICS
+from arrayscope.ui import controls
 from arrayscope.ui.tour import read_tour
 from arrayscope.ui.tour_library import BUILT_IN_FILE
 from tests import live
@@ -44,6 +45,10 @@ def test_a_clicker_walks_the_whole_tour(visit):
         expect(page.locator(".js-plotly-plot:visible")).to_have_count(0)
         page.keyboard.press("PageDown")
         expect_answer(page)
+        shown = dict(parse_qsl(urlsplit(page.url).query))
+        for control in controls.of_page(step.link.page):
+            default = control.format(control.default)
+            assert shown.get(control.name, default) == step.link.params.get(control.name, default)
         expect(page.get_by_test_id("stException")).to_have_count(0)
         page.keyboard.press("PageDown")
     expect(page.get_by_role("heading", name="Tour", exact=True)).to_be_visible()

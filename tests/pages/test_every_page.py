@@ -11,7 +11,7 @@ from arrayscope.explorers.teasers import TEASERS, result
 from arrayscope.links import PAGES
 from arrayscope.ui import controls
 from arrayscope.ui.control import Choice
-from tests.app_driver import open_page, text_of
+from tests.app_driver import open_page, text_of, widget
 from tests.live import ROOT
 
 EXTREME = st.sampled_from(
@@ -66,3 +66,12 @@ def test_every_query_parameter_is_documented():
     manual = (ROOT / "docs" / "pages.md").read_text(encoding="utf-8")
     names = {one.name for page in PAGES for one in (*controls.of_page(page), *controls.SHARED)}
     assert {name for name in names if f"`{name}`" not in manual} == set()
+
+
+def test_a_lagging_browser_cannot_undo_a_change():
+    app = open_page("promotion", left="int8")
+    old_dtype_key = widget(app, "selectbox", "promotion-left").key
+    widget(app, "pills", "promotion-presets").set_value("bool − bool").run()
+    assert widget(app, "selectbox", "promotion-left").key != old_dtype_key
+    app.query_params = {"left": "int8"}
+    assert app.run().query_params["left"] == "bool"

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from arrayscope.explorers.precision.formats import FORMATS
 from arrayscope.ui.controls.precision import PRESETS, VIEW
 from arrayscope.ui.figures.precision.readout import marked
-from tests.app_driver import checked, headline, open_page, text_of
+from tests.app_driver import checked, headline, open_page, text_of, widget
 
 EXTREMES = (
     *("0", "-0.0", "nan", "inf", "-inf", "1e400", "-1e-400", "10**400", "2**8190", "2**-8000"),
@@ -69,26 +69,26 @@ def test_all_formats_counts_those_that_are_exact():
 
 def test_the_example_follows_the_format_until_a_value_is_chosen():
     app = precision()
-    checked(app.selectbox(key="precision-dtype").set_value("bfloat16").run())
-    assert app.text_input(key="precision-value").value == "2**8 + 1"
-    app.text_input(key="precision-value").set_value("0.1").run()
-    checked(app.selectbox(key="precision-dtype").set_value("float16").run())
+    checked(widget(app, "selectbox", "precision-dtype").set_value("bfloat16").run())
+    assert widget(app, "text_input", "precision-value").value == "2**8 + 1"
+    widget(app, "text_input", "precision-value").set_value("0.1").run()
+    checked(widget(app, "selectbox", "precision-dtype").set_value("float16").run())
     assert app.query_params == {"value": "0.1", "dtype": "float16"}
 
 
 def test_jumps_set_the_value():
     app = precision(dtype="float16")
-    checked(app.slider(key="precision-magnitude-float16").set_value(-3).run())
+    checked(widget(app, "slider", "precision-magnitude-float16").set_value(-3).run())
     assert app.query_params["value"] == "2**-3"
     checked(app.button(key="precision-jump-Largest").click().run())
     assert app.query_params["value"] == "65504"
-    assert app.slider(key="precision-magnitude-float16").value == 15
+    assert widget(app, "slider", "precision-magnitude-float16").value == 15
 
 
 def test_each_view_keeps_what_was_typed_in_it():
     def switch(view):
         checked(app.segmented_control(key="precision-view").set_value(view).run())
-        return app.text_input(key="precision-value").value
+        return widget(app, "text_input", "precision-value").value
 
     app = precision(value="0.3")
     assert [switch(view) for view in ("formats", "overflow", "number")] == ["0.3", "1e300", "0.3"]
@@ -96,9 +96,9 @@ def test_each_view_keeps_what_was_typed_in_it():
 
 def test_a_bad_number_is_explained_and_kept():
     app = precision(view="order")
-    checked(app.text_input(key="precision-other").set_value("2^24").run())
+    checked(widget(app, "text_input", "precision-other").set_value("2^24").run())
     assert "b: Write powers with **" in text_of(app)
-    assert app.text_input(key="precision-other").value == "2^24"
+    assert widget(app, "text_input", "precision-other").value == "2^24"
 
 
 def test_an_integer_too_large_for_jax_shows_the_real_error():
@@ -121,7 +121,7 @@ def test_every_preset_loads_its_own_state(view):
 @given(st.sampled_from(EXTREMES), st.sampled_from(EXTREMES), st.sampled_from(list(FORMATS)))
 def test_extreme_values_get_an_answer(view, value, other, dtype):
     app = precision(view=view, value=value, other=other, dtype=dtype, count="20")
-    assert app.text_input(key="precision-value").value == value
+    assert widget(app, "text_input", "precision-value").value == value
     assert headline(app) or "significant bits" in text_of(app)
 
 

@@ -1,4 +1,4 @@
-from tests.app_driver import checked, headline, open_page, text_of
+from tests.app_driver import checked, headline, open_page, text_of, widget
 
 
 def test_it_opens_on_a_surprise():
@@ -22,21 +22,21 @@ def test_named_parameters_choose_two_arrays_and_controls_write_the_url():
 
 def test_bad_values_are_explained_and_kept():
     app = open_page("promotion")
-    checked(app.text_input(key="promotion-left_values").set_value("[1, <b>two]").run())
+    checked(widget(app, "text_input", "promotion-left_values").set_value("[1, <b>two]").run())
     assert "Values of a: That is not a number" in text_of(app)
-    assert app.text_input(key="promotion-left_values").value == "[1, <b>two]"
+    assert widget(app, "text_input", "promotion-left_values").value == "[1, <b>two]"
 
 
 def test_typing_a_float_makes_a_python_scalar_a_float():
     app = open_page("promotion", left="int8", right="int32", right_kind="python")
     assert headline(app).startswith("int8")
-    checked(app.text_input(key="promotion-right_values").set_value("0.5").run())
+    checked(widget(app, "text_input", "promotion-right_values").set_value("0.5").run())
     assert headline(app) == "weak float32 [100.5, -1.5]"
 
 
 def test_a_weak_result_stays_weak_in_the_next_operation():
     app = open_page("promotion", left="int32", right="float", right_kind="python")
     next(button for button in app.button if button.label == "Use the result as a").click().run()
-    app.selectbox(key="promotion-right_kind").set_value("array").run()
-    checked(app.selectbox(key="promotion-right").set_value("bfloat16").run())
+    widget(app, "selectbox", "promotion-right_kind").set_value("array").run()
+    checked(widget(app, "selectbox", "promotion-right").set_value("bfloat16").run())
     assert headline(app).startswith("bfloat16")

@@ -68,9 +68,10 @@ def _creation(operation: Operation) -> str:
     ]
     if len(sentences) < 2:
         name, operand = "ab"[len(sentences)], operation.operands[len(sentences)]
+        setting = "" if operation.x64 else " with x64 off"
         sentences.append(
             f"`{name}` cannot be made from these values as a {KINDS[operand.kind]} of "
-            f"`{operand.dtype}`{'' if operation.x64 else ' with x64 off'}, so promotion never starts."
+            f"`{operand.dtype}`{setting}, so promotion never starts."
         )
     return " ".join(sentences)
 

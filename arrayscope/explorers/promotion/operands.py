@@ -93,7 +93,9 @@ def read_operand(kind: str, dtype: str, text: str) -> Operand:
         is_list = False
     dtype = fitting_dtype(kind, dtype)
     # JAX unrolls a power by a Python int, so a huge one would take seconds to compile.
-    if dtype == "int" and any(2**MAX_INT_BITS < abs(value) < math.inf for value in values):
+    if dtype == "int" and any(
+        2**MAX_INT_BITS < abs(to_python(value)) < math.inf for value in values
+    ):
         raise LiteralError(f"A Python int can be at most 2**{MAX_INT_BITS} here.")
     return Operand(kind, dtype, values, is_list)
 

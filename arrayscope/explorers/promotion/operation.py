@@ -47,7 +47,7 @@ class Operation:
     expression: str
     warnings: tuple[Message, ...]
     numpy: Observation[Array]
-    numpy1: Observation[Array]
+    numpy1: Observation[Array | None]
     """Has neither value nor error where the model does not apply."""
     error: Message | None = None
     entered: tuple[ArrayType, ...] = ()
@@ -76,7 +76,7 @@ def perform(left: Operand, op: Operator, right: Operand, *, x64: bool, strict: b
         trace.expression,
         observation.warnings,
         numpy=observe(lambda: _describe(_call(np, op, left.for_numpy(), right.for_numpy()))),
-        numpy1=observe(lambda: _in_numpy1(op, left.for_numpy(), right.for_numpy())),  # type: ignore[arg-type]
+        numpy1=observe(lambda: _in_numpy1(op, left.for_numpy(), right.for_numpy())),
         error=observation.error,
         entered=tuple(trace.entered),
         common_dtype=trace.common_dtype,

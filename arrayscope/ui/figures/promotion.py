@@ -112,12 +112,13 @@ def table_html(table: Table, chosen: tuple[str, str]) -> str:
         + "</tr>"
         for left in table.types
     )
-    return f'<table aria-label="Promotion table"><tr><th scope="col">a \\ b</th>{head}</tr>{rows}</table>'
+    corner = '<th scope="col">a \\ b</th>'
+    return f'<table aria-label="Promotion table"><tr>{corner}{head}</tr>{rows}</table>'
 
 
 def _cell(table: Table, left: str, right: str, chosen: tuple[str, str]) -> str:
     cell = table.cells[left, right]
-    params = {}
+    params: dict[str, str] = {}
     for side, name in (("left", left), ("right", right)):
         kind = "python" if name in lattice.WEAK else "array"
         params |= {side: name.rstrip("*"), f"{side}_kind": kind, f"{side}_values": ""}

@@ -28,23 +28,21 @@ _example_reports: dict[tuple[str, bool], Report] = {}
 
 def settings() -> bool:
     """Draws the choice of example and the x64 toggle, whose value it returns."""
-    own = bool(state.get(controls.CODE))
-    st.session_state["inspect-example"] = None if own else state.get(controls.EXAMPLE)
+    example = None if state.get(controls.CODE) else state.get(controls.EXAMPLE)
 
-    def chosen() -> None:
-        if name := st.session_state["inspect-example"]:
+    def chosen(name: str | None) -> None:
+        if name:
             state.update({controls.EXAMPLE.name: name, controls.CODE.name: ""})
 
     with st.container(horizontal=True, vertical_alignment="center"):
         st.selectbox(
             "Example",
             list(EXAMPLES),
-            index=None if own else 0,
+            index=list(EXAMPLES).index(example) if example else None,
             format_func=controls.EXAMPLE.label,
-            key="inspect-example",
-            on_change=chosen,
             placeholder="Your own script, or choose an example",
             label_visibility="collapsed",
+            **widgets.showing(controls.EXAMPLE.name, example, chosen),
         )
         return widgets.toggle(controls.X64, "x64")
 

@@ -1,6 +1,7 @@
 """The parts of the Promotion page."""
 
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -24,7 +25,7 @@ def operand_row(side: Side) -> operands.Operand | str:
     letter = side.letter
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.html(f'<b class="operand-letter">{letter}</b>', width="content")
-        hidden = {"label_visibility": "collapsed"}
+        hidden: dict[str, Any] = {"label_visibility": "collapsed"}
         kind = widgets.select(side.kind, f"Kind of {letter}", **hidden)
         fitting = operands.fitting_dtype(kind, state.get(side.dtype))
         if fitting != state.get(side.dtype):
@@ -130,7 +131,7 @@ def continue_button(operation: Operation) -> None:
         st.button(label, icon=":material/redo:", on_click=state.update, args=(params,))
 
 
-def _outcome(observation: Observation[Array]) -> list[str]:
+def _outcome(observation: Observation[Array | None]) -> list[str]:
     if observation.error:
         return [f"`{observation.error.category}`", observation.error.text.split(". ")[0]]
     if observation.value is None:

@@ -18,7 +18,8 @@ def draw() -> None:
             tone="good" if alike else "surprise",
         )
     titles = ("Compact", "Named steps", "Integer literals")
-    for column, title, spelling in zip(st.columns(3), titles, spellings, strict=True):
+    columns = st.container(key="spellings").columns(3)
+    for column, title, spelling in zip(columns, titles, spellings, strict=True):
         column.markdown(f"**{title}**")
         column.code(spelling.code, language="python", wrap_lines=True)
     with layout.answer("table"):

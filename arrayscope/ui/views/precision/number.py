@@ -9,7 +9,7 @@ from arrayscope.explorers.precision.exact import Number
 from arrayscope.explorers.precision.formats import Format
 from arrayscope.explorers.precision.storage import Stored, store
 from arrayscope.explorers.precision.window import window_around
-from arrayscope.ui import layout, state
+from arrayscope.ui import layout, state, widgets
 from arrayscope.ui.components.number_slider import number_slider
 from arrayscope.ui.controls.precision import BITS, VALUE
 from arrayscope.ui.views.precision import parts
@@ -47,21 +47,12 @@ def _past_the_edge(fmt: Format) -> str:
 
 
 def _jumps(asked: Number, fmt: Format) -> None:
-    key = f"precision-magnitude-{fmt.name}"
     lowest, highest = exact.floor_log2(fmt.smallest) - 1, exact.floor_log2(fmt.largest) + 1
     value = exact.finite(asked)
     exponent = exact.floor_log2(value) if value else lowest if value == 0 else highest
     exponent = min(max(exponent, lowest), highest)
-    if st.session_state.get(key) != exponent:
-        st.session_state[key] = exponent
-    st.slider(
-        "Jump to a magnitude",
-        lowest,
-        highest,
-        format="2^%d",
-        key=key,
-        on_change=lambda: state.put(VALUE, f"2**{st.session_state[key]}"),
-    )
+    tie = widgets.showing(f"magnitude-{fmt.name}", exponent, lambda n: state.put(VALUE, f"2**{n}"))
+    st.slider("Jump to a magnitude", lowest, highest, exponent, format="2^%d", **tie)
     for label, text in (
         ("Smallest", exact.spell(fmt.smallest)),
         ("Integer edge", _past_the_edge(fmt)),
