@@ -1,7 +1,9 @@
 """How soon a verdict comes, alone and in a burst, against a cold process."""
 
+import re
 import statistics
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -29,28 +31,37 @@ def open_exercise(visitor: Visitor, exercise: Exercise) -> None:
     visitor.open(Link("exercises", {"exercise": exercise.id}))
 
 
-def submit(visitor: Visitor, exercise: Exercise, right: bool, name: str = "learner") -> float:
-    """Sends an answer that is not the solution, and checks whose verdict comes back."""
-    answer = exercise.alternatives[0] if right else exercise.mistakes[0]
+def answer_to(exercise: Exercise, right: bool) -> str:
+    """The server compiles the solution and the known mistakes ahead, but no other spelling."""
+    return (exercise.alternatives if right else exercise.mistakes)[0].source
+
+
+def submit(visitor: Visitor, source: str, right: bool, name: str = "learner") -> float:
+    """Sends an answer, and checks whose verdict comes back."""
     started = time.perf_counter()
-    shown = visitor.submit(f"{answer.source}\nprint('from', '{name}', 'alone')")
+    shown = visitor.submit(f"{source}\nprint('sent by', '{name}', 'alone')")
     seconds = time.perf_counter() - started
-    assert shown.count(" alone") == shown.count(f"from {name} alone") > 0, f"{name}: {shown[-900:]}"
-    assert ("cases pass," in shown) == right, f"{exercise.id}: {shown[-900:]}"
+    assert set(re.findall(r"sent by (\S+) alone", shown)) == {name}, f"{name}: {shown[:900]}"
+    assert ("cases pass," in shown) == right, f"{source}: {shown[:900]}"
     return seconds
 
 
 def measure() -> Iterator[Figure]:
-    cold, passing, failing = baseline.cold_process_seconds(), [], []
+    cold = baseline.cold_process_seconds()
+    times: defaultdict[str, list[float]] = defaultdict(list)
     with live.serving() as server, Visitor(server) as visitor:
         for exercise in exercises():
             open_exercise(visitor, exercise)
             time.sleep(_READING_SECONDS)
-            passing.append(submit(visitor, exercise, right=True))
-            time.sleep(1)
-            failing.append(submit(visitor, exercise, right=False))
-    yield Figure("A right answer's verdict, catalog median", statistics.median(passing), cold, 0.15)
-    yield Figure("A wrong answer's verdict, catalog median", statistics.median(failing), cold, 0.15)
+            for kind, source, right in (
+                ("a right answer in another spelling", answer_to(exercise, True), True),
+                ("the solution", exercise.solution, True),
+                ("a known mistake", answer_to(exercise, False), False),
+            ):
+                times[kind].append(submit(visitor, source, right))
+                time.sleep(0.5)
+    for kind, seconds in times.items():
+        yield Figure(f"Verdict on {kind}, catalog median", statistics.median(seconds), cold, 0.15)
 
 
 def measure_burst() -> Iterator[Figure]:
@@ -65,7 +76,8 @@ def measure_burst() -> Iterator[Figure]:
         idle = [screen.seconds_to_redraw(page, toggle) for _ in range(20)][2:]
 
         def answer(number: int) -> float:
-            submit(visitors[number], assigned[number], number % 2 == 0, f"learner-{number}")
+            right = number % 2 == 0
+            submit(visitors[number], answer_to(assigned[number], right), right, f"learner-{number}")
             return time.perf_counter()
 
         with ThreadPoolExecutor(CLASS_SIZE) as pool:

@@ -32,7 +32,8 @@ def measure() -> Iterator[Figure]:
             for _ in range(_INTERACTIONS // _CHECKS):
                 visitor.open(_varied_link(chance))
             checks.open_exercise(visitor, exercise)
-            checks.submit(visitor, exercise, right=chance.random() < 0.5)
+            right = chance.random() < 0.5
+            checks.submit(visitor, checks.answer_to(exercise, right), right)
             if number in (_CHECKS // 10, _CHECKS):
                 readings.append(_reading(server))
     names = [("Memory", 1.2, "MiB"), ("Processes", 1, ""), ("Open descriptors", 1, "")]

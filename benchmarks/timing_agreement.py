@@ -1,5 +1,6 @@
 """Holds the times that the Fusion and Dispatch pages report against a plain `timeit` script."""
 
+import statistics
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -42,7 +43,7 @@ class Agreement:
 
 
 def measure() -> list[Agreement]:
-    """Runs the pages' own jobs, and then the script in a new process for each figure."""
+    """Runs the pages' own jobs, and then the script in three new processes for each figure."""
     return [*_fusion(), *_dispatch()]
 
 
@@ -81,13 +82,5 @@ def _events(job: Job) -> tuple[Json, ...]:
 
 def _independent(work: str, variant: str, size: int) -> float:
     command = [sys.executable, "-P", str(_BASELINE), work, variant, str(size)]
-    return float(subprocess.run(command, check=True, capture_output=True).stdout)
-
-
-if __name__ == "__main__":
-    for row in measure():
-        median, low, high, independent = map(
-            units.seconds, (row.median, row.low, row.high, row.independent)
-        )
-        verdict = ("agrees" if row.agrees else "DIFFERS") + (" (busy)" if row.busy else "")
-        print(f"{row.label:40} {median} ({low} to {high}), timeit {independent}: {verdict}")
+    # A process can stay in a slow or a quick state of the allocator for its whole life.
+    return statistics.median(float(subprocess.check_output(command)) for _ in range(3))

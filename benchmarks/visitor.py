@@ -4,6 +4,7 @@ It speaks Streamlit's own protocol to the real server.
 """
 
 import json
+import uuid
 from collections.abc import Mapping
 from contextlib import ExitStack
 from typing import Self
@@ -35,6 +36,7 @@ class Visitor(ExitStack):
         )
         self._link = Link("start")
         self._editor = ""
+        self._script_hashes: dict[str, str] = {}
         self._cached: set[str] = set()
 
     def __enter__(self) -> Self:
@@ -49,20 +51,24 @@ class Visitor(ExitStack):
         message = BackMsg()
         trigger = message.rerun_script.widget_states.widgets.add()
         trigger.id = f"$$STREAMLIT_INTERNAL_KEY_{self._editor}__events"
-        trigger.json_trigger_value = json.dumps([{"event": "submit", "value": {"text": code}}])
+        submission = {"text": code, "id": uuid.uuid4().hex}
+        trigger.json_trigger_value = json.dumps([{"event": "submit", "value": submission}])
         return self._run(message)
 
     def _run(self, request: BackMsg) -> str:
         request.rerun_script.page_name = self._link.page
+        request.rerun_script.page_script_hash = self._script_hashes.get(self._link.page, "")
         request.rerun_script.query_string = urlencode(self._link.params)
         request.rerun_script.cached_message_hashes.extend(self._cached)
         self._socket.send(request.SerializeToString())
         shown: list[str] = []
         while True:
             message = ForwardMsg.FromString(self._socket.recv(timeout=300, decode=False))
+            for page in message.navigation.app_pages:
+                self._script_hashes[page.url_pathname or "start"] = page.page_script_hash
             if message.HasField("script_finished"):
                 if message.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY:
-                    return "\n".join(shown)
+                    return "\n".join(filter(None, shown))
                 shown.clear()
             element = message.delta.new_element
             if element.HasField("exception"):
@@ -73,3 +79,5 @@ class Visitor(ExitStack):
             elif name == "arrayscope_editor_library":
                 self._cached.add(message.hash)
             shown += [element.html.body, element.markdown.body, element.code.code_text]
+            if name == "arrayscope_picture":
+                shown.append(element.bidi_component.json)

@@ -25,7 +25,7 @@ from arrayscope.runner import confinement
 from arrayscope.runner.job import Json, Profile
 
 # Low enough that pages stay quick during a burst of checks, high enough not to starve them.
-_BACKGROUND_NICENESS = 5
+_BACKGROUND_NICENESS = 10
 
 
 def serve() -> NoReturn:
@@ -47,6 +47,8 @@ def serve() -> NoReturn:
             module, _, name = request["target"].partition(":")
             target = getattr(importlib.import_module(module), name)
             send(result=target(request["payload"], lambda event: send(event=event)))
+            if not setup["resident"]:
+                break
     except SystemExit as exit_request:
         send(exited=str(exit_request.code))
     except BaseException as error:
@@ -55,6 +57,8 @@ def serve() -> NoReturn:
         else:
             send(broken=traceback.format_exc())
     finally:
+        # The server waits for the end of the output, and exiting takes far longer than this.
+        os.closerange(1, 3)
         os._exit(0)
 
 

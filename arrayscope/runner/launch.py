@@ -48,7 +48,9 @@ def _start(module: str, arguments: Sequence[str], **options: Json) -> subprocess
     }
     command = [sys.executable, "-P", "-m", f"arrayscope.runner.{module}", *arguments]
     # In a session of its own, Ctrl+C reaches only the server, which then ends its workers.
-    return subprocess.Popen(command, env=environment, text=False, start_new_session=True, **options)
+    options |= {"env": environment, "start_new_session": True}
+    process: subprocess.Popen[bytes] = subprocess.Popen(command, **options)
+    return process
 
 
 class Spawner:

@@ -64,7 +64,7 @@ class Pool:
 
     def give_back(self, worker: Worker) -> None:
         """Keeps the worker if it can be used again, and otherwise starts its successor."""
-        if not worker.stopped and worker.resident_bytes() < _RESIDENT_BYTES:
+        if not worker.spent and worker.resident_bytes() < _RESIDENT_BYTES:
             self._trim_cache(worker.profile)
             kept: Future[Worker] = Future()
             kept.set_result(worker)

@@ -72,8 +72,8 @@ class Worker:
         """Starts the process, and waits until it is ready for a job."""
         self.profile = profile
         self.modules = frozenset(modules)
-        self.jobs_run = 0
-        self.stopped = False
+        self.spent = False
+        self._killed = False
         self._process = launcher.launch(modules)
         self._scratch = Path(tempfile.mkdtemp(prefix="job-", dir=folder))
         self._inbox: queue.SimpleQueue[dict[str, Json] | Outcome | None] = queue.SimpleQueue()
@@ -89,6 +89,7 @@ class Worker:
             "scratch": str(self._scratch),
             "cache": str(folder / "cache"),
             "confine": confine,
+            "resident": profile.resident,
             "environment": _accelerator_settings() if profile.trusted and profile.timed else {},
         }
         self._await_ready(setup)
@@ -97,15 +98,18 @@ class Worker:
         """Runs one job. Only a resident worker that ends well is left alive for another."""
         self._output.clear()
         self._answered_bytes = 0
-        self.jobs_run += 1
         if not self._inbox.empty() or not self._send(
             {"target": job.target, "payload": job.payload}
         ):
             raise LostError
         outcome = self._watch(job, events, cancelled)
         if outcome.status is not Status.OK or not self.profile.resident:
-            self._kill()
-            self._output_reader.join(_DRAIN_SECONDS)
+            self.spent = True
+            # A job that ended well is closing its output, and can be reaped after the answer.
+            self._output_reader.join(_POLL_SECONDS if outcome.status is Status.OK else 0)
+            if self._output_reader.is_alive() or outcome.status is not Status.OK:
+                self._kill()
+                self._output_reader.join(_DRAIN_SECONDS)
         if len(self._output) > OUTPUT_LIMIT_BYTES:
             outcome = _FLOODED
         output = self._output[:OUTPUT_LIMIT_BYTES].decode(errors="replace")
@@ -123,8 +127,8 @@ class Worker:
             shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _kill(self) -> None:
-        if not self.stopped:
-            self.stopped = True
+        if not self._killed:
+            self._killed = True
             self._exit_status = self._process.reap()
             with suppress(OSError):
                 self._process.requests.close()

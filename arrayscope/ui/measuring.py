@@ -6,7 +6,6 @@ polling stops, and the job is cancelled unless somebody else is watching it too.
 
 import json
 import time
-import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -18,6 +17,7 @@ from arrayscope.explorers.measurements import Measurement, Measurements
 from arrayscope.explorers.stopwatch import Conditions
 from arrayscope.runner.job import Job, Json, Outcome, Status
 from arrayscope.ui import layout
+from arrayscope.ui.jobs import visitor
 
 _POLL_SECONDS = 0.3
 _measurements = Measurements()
@@ -58,18 +58,18 @@ def follow(job: Job, *, key: str = "", patience: float = 0.0) -> Progress:
 def start(job: Job, key: str, *, again: bool = False) -> Measurement:
     """A visitor watches one measurement at a time."""
     leave()
-    measurement = _measurements.join(key, job, _visitor(), again=again)
+    measurement = _measurements.join(key, job, visitor(), again=again)
     st.session_state["measurement"] = measurement
     return measurement
 
 
 def leave() -> None:
     if held := st.session_state.pop("measurement", None):
-        _measurements.leave(held, _visitor())
+        _measurements.leave(held, visitor())
 
 
 def progress_of(measurement: Measurement) -> Progress:
-    _measurements.stay(measurement, _visitor())
+    _measurements.stay(measurement, visitor())
     outcome = measurement.ticket.wait(0)
     return Progress(tuple(measurement.ticket.events), outcome, measurement)
 
@@ -137,8 +137,3 @@ def _company(conditions: Sequence[Conditions]) -> str:
     if any(each.other_load is None for each in conditions):
         return " Whether the machine was busy could not be seen."
     return ""
-
-
-def _visitor() -> str:
-    visitor: str = st.session_state.setdefault("visitor", uuid.uuid4().hex)
-    return visitor

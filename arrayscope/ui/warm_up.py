@@ -1,5 +1,6 @@
 """Gets the server ready in the background, so that it can listen at once."""
 
+import gc
 import importlib
 import os
 import threading
@@ -35,3 +36,5 @@ def _prepare_pages() -> None:
     from arrayscope.explorers.devices import remote
 
     remote.prepare()
+    # What is loaded by now stays for good, so the collector need not walk it on every pass.
+    gc.freeze()
