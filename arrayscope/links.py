@@ -31,6 +31,16 @@ SUMMARIES = {
     "exercises": "Checked for what values alone cannot show",
     "tour": "Predict, then reveal: for a lecture, or for reading alone",
 }
+PRECISION_FORMATS = (
+    "float64",
+    "float32",
+    "bfloat16",
+    "float16",
+    "float8_e4m3fn",
+    "float8_e5m2",
+    "float4_e2m1fn",
+)
+"""The dtypes that the Precision page opens."""
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,8 @@ import jax
 
 T = TypeVar("T", covariant=True)
 
+MAX_COMPILED_PROGRAMS = 200
+
 
 @dataclass(frozen=True)
 class Message:
@@ -52,7 +54,8 @@ class _WarningRouter:
     the first to arrive opens it and the last to leave closes it.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, when_idle: Callable[[], None]) -> None:
+        self._when_idle = when_idle
         self._lock = threading.Lock()
         self._local = threading.local()
         self._users = 0
@@ -74,6 +77,7 @@ class _WarningRouter:
                 self._users -= 1
                 if self._users == 0:
                     self._block.close()
+                    self._when_idle()
 
     def _open(self) -> None:
         self._block.enter_context(warnings.catch_warnings())
@@ -92,4 +96,21 @@ class _WarningRouter:
         warnings.showwarning = route  # type: ignore[assignment]
 
 
-_warning_router = _WarningRouter()
+class _CompiledPrograms:
+    """JAX keeps thousands of compiled programs, and visitors can ask for ever new ones."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        jax.monitoring.register_event_duration_secs_listener(self._note)
+
+    def trim(self) -> None:
+        """Only between observations, since one that counts traces must not see an extra one."""
+        if self._count > MAX_COMPILED_PROGRAMS:
+            self._count = 0
+            jax.clear_caches()
+
+    def _note(self, event: str, duration_secs: float, **_: str | int) -> None:
+        self._count += event.endswith("backend_compile_duration")
+
+
+_warning_router = _WarningRouter(when_idle=_CompiledPrograms().trim)

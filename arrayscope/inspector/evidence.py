@@ -6,18 +6,9 @@ from typing import Any
 import numpy as np
 
 from arrayscope.inspector.numeric.dtypes import is_float
-from arrayscope.links import Link
+from arrayscope.links import PRECISION_FORMATS, Link
 
 PREVIEW_ELEMENTS = 4
-PRECISION_FORMATS = (
-    "float64",
-    "float32",
-    "bfloat16",
-    "float16",
-    "float8_e4m3fn",
-    "float8_e5m2",
-    "float4_e2m1fn",
-)
 PROMOTION_OPERATORS = (
     *("add", "sub", "mul", "div", "floordiv", "mod", "pow"),
     *("lt", "le", "gt", "ge", "eq", "ne"),

@@ -72,7 +72,7 @@ def _answer(request: Json, streams: list[int], workers: set[int]) -> Json:
 def _become_worker(streams: list[int]) -> NoReturn:
     try:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-        os.setsid()
+        os.setpgid(0, 0)
         for standard, stream in enumerate(streams):
             os.dup2(stream, standard)
         os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import psutil
 
@@ -35,7 +35,7 @@ class Process:
     """Kills the process and gives its exit status, or None if it died with its fork server."""
 
 
-def _start(module: str, arguments: Sequence[str], **options: Json) -> subprocess.Popen[bytes]:
+def _start(module: str, arguments: Sequence[str], **options: Json) -> subprocess.Popen[Any]:
     # Streamlit puts script folders on the path; a worker needs only installed code and ours.
     root = Path(__file__).resolve().parents[2]
     search_path = [str(root), *os.environ.get("PYTHONPATH", "").split(os.pathsep)]
@@ -47,10 +47,9 @@ def _start(module: str, arguments: Sequence[str], **options: Json) -> subprocess
         "OPENBLAS_NUM_THREADS": "1",  # Its threads would make forking unsafe.
     }
     command = [sys.executable, "-P", "-m", f"arrayscope.runner.{module}", *arguments]
-    # In a session of its own, Ctrl+C reaches only the server, which then ends its workers.
-    options |= {"env": environment, "start_new_session": True}
-    process: subprocess.Popen[bytes] = subprocess.Popen(command, **options)
-    return process
+    # In a group of its own, Ctrl+C reaches only the server, which then ends its workers. A new
+    # session would do that too, but Linux shares the CPU among sessions whatever their niceness.
+    return subprocess.Popen(command, env=environment, process_group=0, **options)
 
 
 class Spawner:

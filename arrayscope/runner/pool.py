@@ -15,7 +15,7 @@ from arrayscope.runner.launch import Forker, LaunchError, Spawner
 from arrayscope.runner.worker import LostError, Worker
 
 # JAX keeps what it compiles, so a worker that is reused is replaced before it grows large.
-_RESIDENT_BYTES = 400 * 1024**2
+_RESIDENT_BYTES = 256 * 1024**2
 _CACHE_ENTRIES = 5000
 _SELF_TEST = "arrayscope.runner.self_test"
 

@@ -7,6 +7,7 @@ from fractions import Fraction
 import jax.numpy as jnp
 
 from arrayscope.explorers.precision.exact import floor_log2, power_of_two
+from arrayscope.links import PRECISION_FORMATS
 
 
 @dataclass(frozen=True)
@@ -97,15 +98,4 @@ class Format:
         return values
 
 
-FORMATS = {
-    name: Format.of(name)
-    for name in (
-        "float64",
-        "float32",
-        "bfloat16",
-        "float16",
-        "float8_e4m3fn",
-        "float8_e5m2",
-        "float4_e2m1fn",
-    )
-}
+FORMATS = {name: Format.of(name) for name in PRECISION_FORMATS}

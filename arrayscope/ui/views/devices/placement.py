@@ -35,7 +35,7 @@ def draw() -> None:
     with layout.answer("arrays"):
         _table(result)
     layout.code(program(setup.steps, "c.sharding, c.committed"))
-    layout.practice("commit_parameters", "Commit arrays to a device")
+    layout.practice("commit_parameters", "commit arrays to a device")
 
 
 def _operand(column: DeltaGenerator, how: Choice, device: Choice) -> Operand:

@@ -39,9 +39,9 @@ def draw() -> None:
         _table(result)
     layout.code(program(setup.steps, "[(s.device.id, s.index) for s in y.addressable_shards]"))
     if setup.operation == "matmul":
-        layout.practice("sharded_gram", "Contract over a sharded axis")
+        layout.practice("sharded_gram", "contract over a sharded axis")
     else:
-        layout.practice("shard_batch", "Shard a batch that does not divide")
+        layout.practice("shard_batch", "shard a batch that does not divide")
 
 
 def _setup() -> Setup:
