@@ -13,6 +13,7 @@ import numpy as np
 
 from arrayscope.explorers.immutability import impure
 from arrayscope.explorers.immutability.arrays import literal
+from arrayscope.observe import observe
 
 Function = Callable[[Any], Any]
 
@@ -70,10 +71,13 @@ class Purity:
 @lru_cache(maxsize=len(EFFECTS))
 def call_repeatedly(effect: str) -> Purity:
     """`MAX_CALLS` calls in each way, each way starting from fresh state."""
+    # Observed, so that the server does not clear JAX's caches between two calls.
+    rows = observe(lambda: tuple(_row(effect, name) for name in _TRANSFORMS))
+    assert rows.value, rows.error
     return Purity(
         source=(files(impure) / f"{effect}.py").read_text(encoding="utf-8"),
         jaxpr=str(jax.make_jaxpr(_fresh(effect))(ARGUMENT)),
-        rows=tuple(_row(effect, name) for name in _TRANSFORMS),
+        rows=rows.value,
     )
 
 
