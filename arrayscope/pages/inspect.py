@@ -24,7 +24,7 @@ if (refusal := access.refusal()) is None:
     runner.prepare(SCRIPT, client.WORKER)
 
 # Anyone can write a link, so code that came in one waits until the visitor asks.
-allowed = source in (example, st.session_state.get("inspect-asked-for"))
+allowed = not refusal and source in (example, st.session_state.get("inspect-asked-for"))
 
 writing, reading = st.columns(2, gap="medium")
 with writing:
@@ -42,11 +42,11 @@ with writing:
     )
 
 with reading:
-    if report:
+    if refusal:
+        layout.notice(refusal, "neutral")
+    elif report:
         view.findings(report)
         view.output(report.output)
-    elif refusal:
-        layout.notice(refusal, "neutral")
     elif not allowed:
         detail = "It came in a link. Read it, and press Inspect if you want to run it."
         layout.headline("This code has not been run", detail)

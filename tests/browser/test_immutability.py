@@ -16,7 +16,7 @@ def test_only_the_new_array_and_numpy_show_changed_cells(visit):
     figure(page, "x before").get_by_role("button", name="1", exact=True).focus()
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
-    expect(page.get_by_label("Index", exact=True)).to_have_value("1, 0")
+    expect(page.get_by_role("textbox", name="Index")).to_have_value("1, 0")
     expect(figure(page, "a new int32 array").locator(".changed")).to_have_text(["14"])
 
 
