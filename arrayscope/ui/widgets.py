@@ -96,7 +96,10 @@ def showing(name: str, value: T, changed: Callable[[T | None], None]) -> dict[st
     key = f"{stem}--{generation}" if generation else stem
 
     def on_change() -> None:
-        shown[stem] = generation, st.session_state[key]
-        changed(st.session_state[key])
+        # Streamlit also reports a widget that has been replaced, or that it had lost track of.
+        current, last = shown[stem]
+        if current == generation and st.session_state[key] != last:
+            shown[stem] = generation, st.session_state[key]
+            changed(st.session_state[key])
 
     return {"key": key, "on_change": on_change}

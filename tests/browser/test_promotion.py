@@ -1,6 +1,9 @@
+import re
 from pathlib import Path
 
 from playwright.sync_api import expect
+
+from tests import live
 
 PUBLISHED = Path(__file__).parents[1] / "data" / "promotion-jax-x64.csv"
 
@@ -33,3 +36,28 @@ def test_two_visitors_keep_their_own_x64_setting(visit):
     expect(off.get_by_test_id("headline")).to_have_text("float32 [2.5, 1.25]")
     expect(off.get_by_text("UserWarning")).to_be_visible()
     expect(on.get_by_text("UserWarning")).to_have_count(0)
+
+
+def test_clicks_that_outrun_the_server_are_one_step_of_history_each(visit):
+    page, held, holding = visit("/promotion?view=table"), [], False
+
+    def delay(socket):
+        socket.connect_to_server().on_message(
+            lambda message: held.append((socket, message)) if holding else socket.send(message)
+        )
+
+    page.route_web_socket("**/_stcore/stream", delay)
+    page.reload()
+    live.settle(page)
+    before, holding = page.evaluate("history.length"), True
+    dtypes = ("bfloat16", "int8", "float16")
+    for dtype in dtypes:
+        page.get_by_title(re.compile(f"^{dtype} with {dtype}:")).click()
+        page.wait_for_timeout(1000)
+    while held:
+        socket, message = held.pop(0)
+        socket.send(message)
+    holding = False
+    expect(page.get_by_test_id("headline")).to_contain_text(re.compile("^float16"))
+    live.settle(page)
+    assert page.evaluate("history.length") - before == len(dtypes)
