@@ -4,9 +4,9 @@ import re
 import statistics
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from itertools import cycle, islice
 
 from arrayscope.exercises.exercise import Exercise
@@ -65,27 +65,42 @@ def measure() -> Iterator[Figure]:
 
 
 def measure_burst() -> Iterator[Figure]:
-    cold, assigned = baseline.cold_process_seconds(), exercises(CLASS_SIZE)
-    with live.serving() as server, live.chromium() as browser, ExitStack() as connections:
-        visitors = [connections.enter_context(Visitor(server)) for _ in assigned]
-        for number, (visitor, exercise) in enumerate(zip(visitors, assigned, strict=True)):
-            open_exercise(visitor, exercise)
-            time.sleep(_READING_SECONDS if number < len(exercises()) else 0)
+    """Twice, because the browser that watches a control takes its share of the same cores."""
+    cold, median = baseline.cold_process_seconds(), statistics.median
+    with _seated_class() as (_, visitors):
+        last = _burst(visitors, lambda: time.sleep(0.1))
+    yield Figure("100 submissions at once, half wrong: the last verdict", last, cold, 15)
+    with _seated_class() as (server, visitors), live.chromium() as browser:
         page = screen.open_page(browser, f"{server.url}/promotion")
         toggle = page.locator(".st-key-promotion-x64 label").click
-        idle = [screen.seconds_to_redraw(page, toggle) for _ in range(20)][2:]
+        idle, busy = [screen.seconds_to_redraw(page, toggle) for _ in range(20)][2:], []
+        last = _burst(visitors, lambda: busy.append(screen.seconds_to_redraw(page, toggle)))
+    yield Figure("The same, with Chromium clicking on the same cores", last, cold, 15)
+    yield Figure("Its control meanwhile, median against idle", median(busy), median(idle), 2)
 
-        def answer(number: int) -> float:
-            right = number % 2 == 0
-            submit(visitors[number], answer_to(assigned[number], right), right, f"learner-{number}")
-            return time.perf_counter()
 
-        with ThreadPoolExecutor(CLASS_SIZE) as pool:
-            started, busy = time.perf_counter(), []
-            answers = [pool.submit(answer, number) for number in range(CLASS_SIZE)]
-            while not all(one.done() for one in answers):
-                busy.append(screen.seconds_to_redraw(page, toggle))
-        last = max(one.result() for one in answers) - started
-    yield Figure("100 submissions at once, half wrong: the last verdict", last, cold, 15)
-    median = statistics.median
-    yield Figure("A control meanwhile, median against idle", median(busy), median(idle), 2)
+@contextmanager
+def _seated_class() -> Iterator[tuple[live.Server, list[Visitor]]]:
+    with live.serving() as server, ExitStack() as connections:
+        visitors = [connections.enter_context(Visitor(server)) for _ in range(CLASS_SIZE)]
+        for number, exercise in enumerate(exercises(CLASS_SIZE)):
+            open_exercise(visitors[number], exercise)
+            time.sleep(_READING_SECONDS if number < len(exercises()) else 0)
+        yield server, visitors
+
+
+def _burst(visitors: list[Visitor], meanwhile: Callable[[], None]) -> float:
+    """Seconds until the last verdict."""
+    assigned = exercises(CLASS_SIZE)
+
+    def answer(number: int) -> float:
+        right = number % 2 == 0
+        submit(visitors[number], answer_to(assigned[number], right), right, f"learner-{number}")
+        return time.perf_counter()
+
+    with ThreadPoolExecutor(CLASS_SIZE) as pool:
+        started = time.perf_counter()
+        answers = [pool.submit(answer, number) for number in range(CLASS_SIZE)]
+        while not all(one.done() for one in answers):
+            meanwhile()
+    return max(one.result() for one in answers) - started

@@ -32,9 +32,15 @@ class Agreement:
     median: float
     low: float
     high: float
-    independent: float
-    busy: bool
-    """Whether the page said that the machine was busy."""
+    script_runs: list[float]
+
+    @property
+    def independent(self) -> float:
+        return statistics.median(self.script_runs)
+
+    @property
+    def script_is_steady(self) -> bool:
+        return max(self.script_runs) / min(self.script_runs) <= 1 + TOLERANCE
 
     @property
     def agrees(self) -> bool:
@@ -53,7 +59,7 @@ def _fusion() -> Iterator[Agreement]:
         for variant in dict(_CHAIN).get(point.elements, ()):
             label = f"chain, {variant}, {units.elements(point.elements)} elements"
             independent = _independent("chain", variant, point.elements)
-            yield _agreement(label, getattr(point, variant), independent, point.conditions.busy)
+            yield _agreement(label, getattr(point, variant), independent)
 
 
 def _dispatch() -> Iterator[Agreement]:
@@ -62,15 +68,15 @@ def _dispatch() -> Iterator[Agreement]:
         readings = by_side[side]
         label = f"stopwatch, {variant.replace('_', ' ')}, {side} × {side}"
         independent = _independent("product", variant, side)
-        yield _agreement(label, getattr(readings, variant), independent, readings.conditions.busy)
+        yield _agreement(label, getattr(readings, variant), independent)
     if lanes := timeline.read(_events(timeline.job(2000, 1, "block"))):
         independent = _independent("product", "ready", 2000)
         label = "timeline, result ready, 2000 × 2000"
-        yield _agreement(label, lanes.ready, independent, lanes.conditions.busy)
+        yield _agreement(label, lanes.ready, independent)
 
 
-def _agreement(label: str, reported: Timing, independent: float, busy: bool) -> Agreement:
-    return Agreement(label, reported.median, reported.low, reported.high, independent, busy)
+def _agreement(label: str, reported: Timing, script_runs: list[float]) -> Agreement:
+    return Agreement(label, reported.median, reported.low, reported.high, script_runs)
 
 
 def _events(job: Job) -> tuple[Json, ...]:
@@ -80,7 +86,7 @@ def _events(job: Job) -> tuple[Json, ...]:
     return outcome.events
 
 
-def _independent(work: str, variant: str, size: int) -> float:
+def _independent(work: str, variant: str, size: int) -> list[float]:
     command = [sys.executable, "-P", str(_BASELINE), work, variant, str(size)]
     # A process can stay in a slow or a quick state of the allocator for its whole life.
-    return statistics.median(float(subprocess.check_output(command)) for _ in range(3))
+    return [float(subprocess.check_output(command)) for _ in range(3)]

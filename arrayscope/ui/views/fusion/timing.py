@@ -151,7 +151,8 @@ def _depth(points: Sequence[Point], subject: Subject) -> None:
         st.markdown(
             f"- Each variant is warmed up and waits for its result. They take about {samples} "
             "turns each. Lines are medians, bands run from the 10th to the 90th percentile, and "
-            "a hollow marker was timed on a busy machine.\n"
+            "a hollow marker was timed on a busy machine. A band covers this run only: another "
+            "can differ by more, above all on shared cores or with other page faults.\n"
             "- **jit, no fusion** turns off XLA's `fusion` pass. It also stores each broadcast "
             "constant as a whole array, so it can have more kernels than eager code has "
             "dispatches, which flatters fusion. Allocating its scratch memory counts for fusion "
