@@ -29,6 +29,8 @@ TURN_SECONDS = 0.002
 _MIN_REPEATS = 3
 """Whether a call gets recycled or fresh memory is luck, so single calls are erratic."""
 _LONG_CALL_SECONDS = 0.03
+_SETTLE_SECONDS = 0.01
+"""XLA frees scratch memory after a result is ready, which would count against the next call."""
 SMALLEST_REAL_RATIO = 1.15
 """Two processes that run the same code can differ by this much, however steady each one is."""
 _MANY_SAMPLES = 15
@@ -186,12 +188,14 @@ def collector_paused() -> Iterator[None]:
 def turn_seconds(call_seconds: float) -> float:
     """About how long a variant's turn lasts."""
     if call_seconds > _LONG_CALL_SECONDS:
-        return call_seconds
+        return _SETTLE_SECONDS + call_seconds
     return call_seconds + max(TURN_SECONDS, _MIN_REPEATS * call_seconds)
 
 
 def _turn(call: Callable[[], object], quickest: float | None) -> tuple[float, float]:
     """Seconds and page faults a call."""
+    if quickest is None or quickest > _LONG_CALL_SECONDS:
+        time.sleep(_SETTLE_SECONDS)
     # The first call finds the caches and the heap as the previous variant left them. It only
     # counts when it is so long that this hardly matters.
     took, faults = _repeat(call, 1)
