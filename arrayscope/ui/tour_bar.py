@@ -70,10 +70,13 @@ def start_button(label: str, name: str) -> None:
 
 
 def buttons(here: Position) -> None:
-    label = "Reveal" if layout.answer_hidden() else "Finish" if here.is_last else "Next"
+    # The browser can report one click twice while a page polls, so each callback acts on the
+    # step as it was drawn: doing that twice is the same as doing it once.
+    hidden = layout.answer_hidden()
+    label = "Reveal" if hidden else "Finish" if here.is_last else "Next"
     with st.container(horizontal=True, gap="xsmall", width="content"):
-        st.button("Back", key="tour-back", disabled=here.number == 1, on_click=_back)
-        st.button(label, key="tour-next", type="primary", on_click=_forward)
+        st.button("Back", key="tour-back", disabled=here.number == 1, on_click=_back, args=(here,))
+        st.button(label, key="tour-next", type="primary", on_click=_forward, args=(here, hidden))
         st.button("Leave", key="tour-leave", type="tertiary", on_click=_leave)
 
 
@@ -86,16 +89,15 @@ def _shows(here: Position) -> bool:
     return here.step.link.page == state.page() and state.is_at(here.step.link.params)
 
 
-def _back() -> None:
-    if (here := position()) and here.number > 1:
+def _back(here: Position) -> None:
+    if here.number > 1:
         go(replace(here, number=here.number - 1), hidden=False)
 
 
-def _forward() -> None:
-    here = position()
-    if layout.answer_hidden():
+def _forward(here: Position, hidden: bool) -> None:
+    if hidden:
         state.put(controls.HIDE, False)
-    elif here and not here.is_last:
+    elif not here.is_last:
         go(replace(here, number=here.number + 1))
     else:
         _leave()
