@@ -29,7 +29,9 @@ def answer_hidden() -> bool:
 
 def answer(name: str) -> DeltaGenerator:
     """A container for whatever gives the answer away. `name` is unique on the page."""
-    return st.container(key=f"answer-{name}")
+    # The style sheet that hides answers can arrive after their text, so they start clipped.
+    height: int | Literal["content"] = 1 if answer_hidden() else "content"
+    return st.container(key=f"answer-{name}", height=height, border=False)
 
 
 def headline(value: str, detail: str = "", *, lead: str = "", tone: Tone = "neutral") -> None:

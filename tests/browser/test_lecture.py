@@ -90,6 +90,23 @@ def test_one_key_reveals_a_hidden_answer(visit, topic):
     expect_answer(page)
 
 
+def test_a_hidden_answer_stays_hidden_while_the_style_sheet_is_late(visit, server):
+    page = visit("/")
+    late = []
+    page.route("**/static/js/Html*", lambda request: late.append(request))
+    page.goto(f"{server.url}/promotion?hide=true")
+    why = page.locator(".st-key-answer-why")
+    expect(why).to_contain_text("Why")
+    assert why.bounding_box()["height"] <= 1
+    for request in late:
+        request.continue_()
+    expect(why.get_by_text("Why", exact=True)).to_be_hidden()
+    covered = why.bounding_box()["height"]
+    page.keyboard.press("a")
+    expect(why.get_by_text("Why", exact=True)).to_be_visible()
+    assert why.bounding_box()["height"] == pytest.approx(covered, abs=1)
+
+
 def test_presenter_mode_enlarges_the_type_and_follows_the_visitor(visit):
     page = visit("/")
     size = "parseFloat(getComputedStyle(document.documentElement).fontSize)"
