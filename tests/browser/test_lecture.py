@@ -33,6 +33,7 @@ def expect_step(page, number):
         STEPS[number - 1].question.replace("`", "")
     )
     live.settle(page)
+    page.wait_for_function("Boolean(window.arrayscopeClicker)")
 
 
 def test_a_clicker_walks_the_whole_tour(visit):
