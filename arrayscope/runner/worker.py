@@ -95,7 +95,7 @@ class Worker:
         self._await_ready(setup)
 
     def run(self, job: Job, events: list[Json], cancelled: threading.Event) -> Outcome:
-        """Runs one job. Only a resident worker that ends well is left alive for another."""
+        """Runs one job. Only a resident worker that ends well can take another."""
         self._output.clear()
         self._answered_bytes = 0
         if not self._inbox.empty() or not self._send(
@@ -103,13 +103,12 @@ class Worker:
         ):
             raise LostError
         outcome = self._watch(job, events, cancelled)
-        if outcome.status is not Status.OK or not self.profile.resident:
-            self.spent = True
-            # A job that ended well is closing its output, and can be reaped after the answer.
-            self._output_reader.join(_POLL_SECONDS if outcome.status is Status.OK else 0)
-            if self._output_reader.is_alive() or outcome.status is not Status.OK:
-                self._kill()
-                self._output_reader.join(_DRAIN_SECONDS)
+        ended_well = outcome.status is Status.OK
+        self.spent = not (ended_well and self.profile.resident)
+        # A job that ended well is closing its output, and can be reaped after the answer.
+        if self.spent and not (ended_well and self._output_ends_within(_POLL_SECONDS)):
+            self._kill()
+            self._output_reader.join(_DRAIN_SECONDS)
         if len(self._output) > OUTPUT_LIMIT_BYTES:
             outcome = _FLOODED
         output = self._output[:OUTPUT_LIMIT_BYTES].decode(errors="replace")
@@ -125,6 +124,10 @@ class Worker:
         self._kill()
         with suppress(RecursionError):
             shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def _output_ends_within(self, seconds: float) -> bool:
+        self._output_reader.join(seconds)
+        return not self._output_reader.is_alive()
 
     def _kill(self) -> None:
         if not self._killed:
