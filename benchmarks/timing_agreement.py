@@ -58,8 +58,8 @@ def _fusion() -> Iterator[Agreement]:
     for point in report.points:
         for variant in dict(_CHAIN).get(point.elements, ()):
             label = f"chain, {variant}, {units.elements(point.elements)} elements"
-            independent = _independent("chain", variant, point.elements)
-            yield _agreement(label, getattr(point, variant), independent)
+            runs = _script_runs("chain", variant, point.elements)
+            yield _agreement(label, getattr(point, variant), runs)
 
 
 def _dispatch() -> Iterator[Agreement]:
@@ -67,12 +67,12 @@ def _dispatch() -> Iterator[Agreement]:
     for side, variant in _PRODUCT:
         readings = by_side[side]
         label = f"stopwatch, {variant.replace('_', ' ')}, {side} × {side}"
-        independent = _independent("product", variant, side)
-        yield _agreement(label, getattr(readings, variant), independent)
+        runs = _script_runs("product", variant, side)
+        yield _agreement(label, getattr(readings, variant), runs)
     if lanes := timeline.read(_events(timeline.job(2000, 1, "block"))):
-        independent = _independent("product", "ready", 2000)
+        runs = _script_runs("product", "ready", 2000)
         label = "timeline, result ready, 2000 × 2000"
-        yield _agreement(label, lanes.ready, independent)
+        yield _agreement(label, lanes.ready, runs)
 
 
 def _agreement(label: str, reported: Timing, script_runs: list[float]) -> Agreement:
@@ -86,7 +86,7 @@ def _events(job: Job) -> tuple[Json, ...]:
     return outcome.events
 
 
-def _independent(work: str, variant: str, size: int) -> list[float]:
+def _script_runs(work: str, variant: str, size: int) -> list[float]:
     command = [sys.executable, "-P", str(_BASELINE), work, variant, str(size)]
     # A process can stay in a slow or a quick state of the allocator for its whole life.
     return [float(subprocess.check_output(command)) for _ in range(3)]
