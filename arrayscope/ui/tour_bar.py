@@ -70,8 +70,7 @@ def start_button(label: str, name: str) -> None:
 
 
 def buttons(here: Position) -> None:
-    # The browser can report one click twice while a page polls, so each callback acts on the
-    # step as it was drawn: doing that twice is the same as doing it once.
+    # Each callback acts on the step as it was drawn, so a click reported twice counts once.
     hidden = layout.answer_hidden()
     label = "Reveal" if hidden else "Finish" if here.is_last else "Next"
     with st.container(horizontal=True, gap="xsmall", width="content"):
