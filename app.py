@@ -9,7 +9,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from arrayscope import runner
-from pages.common import SHELL, browser_key, owner, warm_up, welcome
+from pages.common import SHELL, browser_key, in_one_piece, owner, warm_up, welcome
 from pages.common.rooms import routes, upkeep
 
 
@@ -27,5 +27,9 @@ app = st.App(
     SHELL,
     lifespan=lifespan,
     routes=routes.routes(st.get_option("server.baseUrlPath")),
-    middleware=[Middleware(owner.TokenMiddleware), Middleware(browser_key.KeyMiddleware)],
+    middleware=[
+        Middleware(owner.TokenMiddleware),
+        Middleware(browser_key.KeyMiddleware),
+        Middleware(in_one_piece.GateMiddleware),
+    ],
 )

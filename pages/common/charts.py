@@ -25,13 +25,15 @@ def show(figure: go.Figure, *, key: str, alt: str, height: int = 320) -> None:
         hoverlabel={"font": font},
         margin={"l": 8, "r": 8, "t": 8, "b": 8},
         dragmode=False,
+        # The frame decides, but a chart that starts at another height is drawn twice.
+        height=height,
     )
     figure.update_xaxes(**axis).update_yaxes(**axis).update_annotations(font_size=size)
     rems = height / (_PIXELS_PER_PRESENTED_REM if layout.presenting() else _PIXELS_PER_REM)
     frame = f"chart-{key}"
     st.html(
-        f"<style>:has(> .st-key-{frame}), .st-key-{frame} "
-        f"{{ height: {rems:.1f}rem; flex: none; overflow: hidden }}</style>"
+        f"<style>[data-testid=stLayoutWrapper]:has(> .st-key-{frame}), .st-key-{frame} "
+        f"{{ height: {rems:.4f}rem; flex: none; overflow: hidden }}</style>"
     )
     st.container(key=frame, height=height, border=False).plotly_chart(
         figure, key=key, alt=alt, height="stretch", config={"displayModeBar": False}

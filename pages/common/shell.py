@@ -8,6 +8,7 @@ from arrayscope.links import PAGES, SUMMARIES, TOPICS
 from pages.common import (
     background,
     browser,
+    in_one_piece,
     layout,
     live_answer,
     look_ahead,
@@ -36,7 +37,7 @@ st.set_page_config(
 )
 widgets.take_changes()
 background.collect()
-with look_ahead.giving_way(), state.showing(name):
+with in_one_piece.sending(), look_ahead.giving_way(), state.showing(name):
     theme.apply(layout.presenting(), layout.answer_hidden())
     redirect = tour_bar.redirect()
     browser.install(steps=tour_bar.steps(), redirect=redirect)
