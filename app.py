@@ -10,6 +10,7 @@ from starlette.middleware import Middleware
 
 from arrayscope import runner
 from pages.common import SHELL, browser_key, in_one_piece, owner, warm_up, welcome
+from pages.common.components import chart
 from pages.common.rooms import routes, upkeep
 
 
@@ -23,10 +24,11 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
     runner.shut_down()
 
 
+base_path = st.get_option("server.baseUrlPath")
 app = st.App(
     SHELL,
     lifespan=lifespan,
-    routes=routes.routes(st.get_option("server.baseUrlPath")),
+    routes=[*routes.routes(base_path), chart.library_route(base_path)],
     middleware=[
         Middleware(owner.TokenMiddleware),
         Middleware(browser_key.KeyMiddleware),

@@ -17,4 +17,4 @@ def test_three_stopwatches_are_read_and_predict_mode_hides_them(visit):
     expect(page.locator(".stopwatch .track i")).to_have_count(3)
     page.get_by_role("button", name="Predict").click()
     expect(page.locator(".stopwatch").first).to_be_hidden()
-    expect(page.get_by_test_id("stPlotlyChart").filter(visible=True)).to_have_count(0)
+    expect(page.locator(".chart").filter(visible=True)).to_have_count(0)

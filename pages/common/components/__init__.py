@@ -19,6 +19,7 @@ def mount(
     *,
     data: Mapping[str, object],
     uses: Sequence[str] = (),
+    isolate_styles: bool = True,
     **options: Any,
 ) -> Any:
     """Draws the component in `folder`; `options` (key, on_..._change) are Streamlit's.
@@ -31,7 +32,9 @@ def mount(
         for kind in ("js", "css")
     )
     # Registered on each use, because the registry belongs to the running server or test.
-    component = st.components.v2.component(f"arrayscope_{name}", js=js, css=css or None)
+    component = st.components.v2.component(
+        f"arrayscope_{name}", js=js, css=css or None, isolate_styles=isolate_styles
+    )
     # The same goes for a list, but not for a tuple.
     data = {key: tuple(value) if isinstance(value, list) else value for key, value in data.items()}
     events = component(data=data, **options)

@@ -3,7 +3,8 @@
 import streamlit as st
 
 from explorers.dispatch import explain, scripts, stopwatches
-from pages.common import charts, layout, measuring
+from pages.common import layout, measuring
+from pages.common.components.chart import chart
 from pages.common.components.picture import picture
 from pages.dispatch import figures
 
@@ -27,7 +28,7 @@ def draw(stage: layout.Stage, side: int) -> None:
         with left:
             picture(figures.stopwatches(readings), key="dispatch-stopwatches", css=figures.CSS)
         with right:
-            charts.show(
+            chart(
                 figures.by_size(list(by_side.values()), side),
                 key="dispatch-sizes",
                 alt="What each of the three stopwatches reads, against the size of the matrix.",

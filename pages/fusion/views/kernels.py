@@ -58,41 +58,52 @@ def diagrams(found: Evidence, source: str) -> None:
 
 
 def _depth(found: Evidence, source: str) -> None:
+    # Only the open tab is drawn. Colouring a long listing takes longer than the rest of the page.
     values, steps, jaxpr, optimised = st.tabs(
-        ["Values and bytes", "Every step", "jaxpr", "Optimised HLO"]
+        ["Values and bytes", "Every step", "jaxpr", "Optimised HLO"],
+        key="fusion-depth",
+        on_change="rerun",
     )
+    if steps.open:
+        with steps:
+            markup, css = dataflow.draw(found, source, room=None)
+            picture(markup, key="fusion-every-step", css=css)
+    elif jaxpr.open:
+        with jaxpr:
+            layout.caption("What jit recorded. Nothing is fused yet.")
+            st.code(found.jaxpr, language=None)
+    elif optimised.open:
+        with optimised:
+            layout.caption(
+                "What XLA made of it. Each `fusion` in the `ENTRY` computation is one kernel."
+            )
+            st.code(found.hlo_text, language="llvm")
+    else:
+        with values:
+            _values_and_bytes(found)
+
+
+def _values_and_bytes(found: Evidence) -> None:
     agreement, schedules = found.agreement, (found.eager, found.compiled)
-    with values:
-        moved = found.eager_bytes, found.compiled_bytes
-        rows = [
-            (
-                "Steps",
-                explain.dispatches(found),
-                units.counted(len(found.compiled.kernels), "kernel"),
-            ),
-            (
-                "Read and written, by the compiler's estimate",
-                *(units.size(count) if count else "unknown" for count in moved),
-            ),
-            (
-                "Intermediate arrays, added up",
-                *(dataflow.size(each.intermediate_bytes) for each in schedules),
-            ),
-            ("Memory set aside for them, which is reused", "–", units.size(found.scratch_bytes)),
-        ]
-        if agreement.different:
-            rows.append(("The value that differs most", agreement.eager, agreement.jit))
-        size = units.counted(found.elements, "element")
-        layout.table((f"{size}, {found.backend} backend", "eager", "jit"), rows)
-        st.markdown(explain.values_why(agreement))
-    with steps:
-        markup, css = dataflow.draw(found, source, room=None)
-        picture(markup, key="fusion-every-step", css=css)
-    with jaxpr:
-        layout.caption("What jit recorded. Nothing is fused yet.")
-        st.code(found.jaxpr, language=None)
-    with optimised:
-        layout.caption(
-            "What XLA made of it. Each `fusion` in the `ENTRY` computation is one kernel."
-        )
-        st.code(found.hlo_text, language="llvm")
+    moved = found.eager_bytes, found.compiled_bytes
+    rows = [
+        (
+            "Steps",
+            explain.dispatches(found),
+            units.counted(len(found.compiled.kernels), "kernel"),
+        ),
+        (
+            "Read and written, by the compiler's estimate",
+            *(units.size(count) if count else "unknown" for count in moved),
+        ),
+        (
+            "Intermediate arrays, added up",
+            *(dataflow.size(each.intermediate_bytes) for each in schedules),
+        ),
+        ("Memory set aside for them, which is reused", "–", units.size(found.scratch_bytes)),
+    ]
+    if agreement.different:
+        rows.append(("The value that differs most", agreement.eager, agreement.jit))
+    size = units.counted(found.elements, "element")
+    layout.table((f"{size}, {found.backend} backend", "eager", "jit"), rows)
+    st.markdown(explain.values_why(agreement))

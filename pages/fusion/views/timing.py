@@ -12,7 +12,8 @@ from explorers.fusion import builtin, explain, jobs, scripts
 from explorers.fusion.export import as_csv
 from explorers.fusion.program import EVIDENCE_ELEMENTS
 from explorers.fusion.sweep import VARIANTS, Point, most_telling
-from pages.common import charts, layout, measuring
+from pages.common import layout, measuring
+from pages.common.components.chart import chart
 from pages.common.components.picture import picture
 from pages.fusion.controls import PRESETS
 from pages.fusion.figures import speed
@@ -40,7 +41,7 @@ def draw(subject: Subject) -> None:
     with stage.picture:
         left, right = st.columns([11, 9])
         with left:
-            charts.show(
+            chart(
                 speed.chart(points, finished),
                 key="fusion-sweep",
                 alt="Median time per call against array size, eagerly and under jit.",

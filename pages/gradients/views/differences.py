@@ -3,7 +3,8 @@
 from explorers.common.wording import rounded
 from explorers.gradients import differences, explain
 from explorers.gradients.differences import METHODS, STEPS, Outcome
-from pages.common import charts, layout, widgets
+from pages.common import layout, widgets
+from pages.common.components.chart import chart
 from pages.gradients.controls import DTYPE, METHOD, POWER
 from pages.gradients.figures import errors
 from pages.gradients.views import parts
@@ -37,7 +38,7 @@ def draw() -> None:
         )
     if result.truth.slope is not None:
         with stage.picture:
-            charts.show(
+            chart(
                 errors.against_step(result, step),
                 key="gradients-differences",
                 alt=f"The error of the estimate against the step, in four formats. {verdict}",

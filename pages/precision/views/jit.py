@@ -3,7 +3,8 @@
 from explorers.common import numerals
 from explorers.precision import jit_digits, programs
 from explorers.precision.jit_digits import FORMAT, FORMULAS
-from pages.common import charts, layout, widgets
+from pages.common import layout, widgets
+from pages.common.components.chart import chart
 from pages.common.outcomes import tone
 from pages.precision.controls import FORMULA, VALUE
 from pages.precision.figures import plots
@@ -33,7 +34,7 @@ def draw() -> None:
         layout.headline(f"Eager: {eager} · jit: {jitted}", detail, tone=tone(seen.outcome))
     with stage.picture:
         alt = f"Errors of eager and jit. {tally}"
-        charts.show(plots.errors_near(seen.runs), key="jit-errors", alt=alt)
+        chart(plots.errors_near(seen.runs), key="jit-errors", alt=alt)
     with stage.why:
         layout.why(jit_digits.why(seen))
     parts.warnings(observed.warnings)

@@ -2,7 +2,8 @@
 
 from explorers.common import narrate
 from explorers.precision import programs, running_sum
-from pages.common import charts, layout, widgets
+from pages.common import layout, widgets
+from pages.common.components.chart import chart
 from pages.common.outcomes import tone
 from pages.precision.controls import COUNT, OTHER, VALUE
 from pages.precision.figures import plots
@@ -33,7 +34,7 @@ def draw() -> None:
         )
     with stage.picture:
         alt = f"The running total of {count} terms ends at {scanned}, and jnp.sum at {summed}."
-        charts.show(plots.running_total(result), key="running-total", alt=alt, height=280)
+        chart(plots.running_total(result), key="running-total", alt=alt, height=280)
     with stage.why:
         layout.why(running_sum.why(result))
     parts.warnings(seen.warnings)

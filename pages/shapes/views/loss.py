@@ -3,7 +3,8 @@
 import streamlit as st
 
 from explorers.shapes import explain, loss
-from pages.common import charts, layout, widgets
+from pages.common import layout, widgets
+from pages.common.components.chart import chart
 from pages.common.components.picture import picture
 from pages.shapes import figures
 from pages.shapes.controls import DIFFERENCE, EXAMPLES, PRESETS, RANK
@@ -28,7 +29,7 @@ def draw() -> None:
             with left:
                 picture(figures.differences(fit), key="shapes-loss", css=figures.CSS)
             with right:
-                charts.show(figures.fitted_line(fit), key="shapes-fit", alt=detail, height=290)
+                chart(figures.fitted_line(fit), key="shapes-fit", alt=detail, height=290)
     else:
         answer, detail, tone = "JAX refuses: an axis is missing", "The bug is caught.", "bad"
         reason = explain.RANK_REFUSED

@@ -4,7 +4,8 @@ import streamlit as st
 
 from explorers.common.wording import times
 from explorers.tracing import explain, loops
-from pages.common import charts, layout, measuring, widgets
+from pages.common import layout, measuring, widgets
+from pages.common.components.chart import chart
 from pages.common.components.picture import picture
 from pages.tracing.controls import LENGTH, PRESETS
 from pages.tracing.figures import CSS, growth
@@ -31,8 +32,8 @@ def draw() -> None:
             picture(growth.jaxprs(recorded), key="tracing-loop", css=CSS)
         with right:
             alt = f"The time to compile each version, against the number of steps. {verdict}"
-            chart = growth.compile_times(ladder.rungs if ladder else (), length)
-            charts.show(chart, key="tracing-times", alt=alt, height=290)
+            figure = growth.compile_times(ladder.rungs if ladder else (), length)
+            chart(figure, key="tracing-times", alt=alt, height=290)
     with stage.why:
         layout.why(reason)
     measuring.status(progress, [ladder.conditions] if ladder else [])

@@ -71,6 +71,15 @@ def test_the_timing_s_answer_and_colour(monkeypatch, eager, fused, answer, colou
     assert "At 1,048,576 elements" in text_of(app)
 
 
+def test_a_listing_is_drawn_once_its_tab_is_open():
+    app, found = open_page("fusion"), evidence.of_example("chain")
+    for tab, listing in (("jaxpr", found.jaxpr), ("Optimised HLO", found.hlo_text)):
+        first_line = listing.splitlines()[0]
+        assert first_line not in text_of(app)
+        app.session_state["fusion-depth"] = tab
+        assert first_line in text_of(checked(app.run()))
+
+
 def test_the_chain_s_length_is_adjustable():
     app = open_page("fusion", program="long-chain")
     app.slider(key="fusion-length").set_value(13)
