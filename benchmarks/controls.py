@@ -1,8 +1,10 @@
 """How soon the picture follows a control, against a bare slider and chart."""
 
+import itertools
 import random
 import statistics
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from playwright.sync_api import Browser, Page
@@ -28,6 +30,7 @@ _VIEWS = (
     *(f"/random?view={view}" for view in ("reuse", "tree", "loop")),
     *(f"/shapes?view={view}" for view in ("broadcast", "loss", "vmap")),
 )
+_WARMING_MOVES = 3
 _WATCH_DRAG = """(slider) => {
   window.frames_taken = [];
   const picture = () => slider.getRootNode().querySelector('svg').outerHTML;
@@ -41,17 +44,20 @@ _WATCH_DRAG = """(slider) => {
 
 
 def measure() -> Iterator[Figure]:
-    with live.chromium() as browser:
-        bare = statistics.median(_bare_slider(browser))
-        with live.serving() as server:
-            screen.open_page(browser, server.url).close()
-            drag = _drag(screen.open_page(browser, f"{server.url}/precision"))
-            pairs = list(dtype_pairs(screen.open_page(browser, f"{server.url}/promotion"), 30))
-            times = pairs + [one for view in _VIEWS for one in _presets(browser, server.url + view)]
-            page = screen.open_page(browser, f"{server.url}/immutability?view=purity")
-            live.settle(page)
-            others = list(EFFECTS.values())[1:]
-            times += [screen.choose(page, "immutability-effect", effect) for effect in others]
+    with live.chromium() as browser, _bare_slider(browser) as slider, live.serving() as server:
+        screen.open_page(browser, server.url).close()
+        drag = _drag(screen.open_page(browser, f"{server.url}/precision"))
+        pairs = list(dtype_pairs(screen.open_page(browser, f"{server.url}/promotion"), 30))
+        times, bare_times = list(pairs), []
+        for view in _VIEWS:
+            # The baseline takes turns with the pages, since a machine's speed drifts.
+            bare_times += itertools.islice(slider, 2)
+            times += _presets(browser, server.url + view)
+        page = screen.open_page(browser, f"{server.url}/immutability?view=purity")
+        live.settle(page)
+        others = list(EFFECTS.values())[1:]
+        times += [screen.choose(page, "immutability-effect", effect) for effect in others]
+    bare = statistics.median(bare_times)
     yield Figure("Dragging the precision slider, median", statistics.median(drag), bare, 0.25)
     yield Figure(f"Other controls, median of {len(times)}", statistics.median(times), bare, 1)
     yield Figure("Other controls, p95", statistics.quantiles(times, n=20)[-1], bare, 2)
@@ -71,19 +77,23 @@ def dtype_pairs(page: Page, count: int) -> Iterator[float]:
     page.close()
 
 
-def _bare_slider(browser: Browser) -> list[float]:
+@contextmanager
+def _bare_slider(browser: Browser) -> Iterator[Iterator[float]]:
+    """Gives the time of one more move of the slider, each time that it is asked."""
     with baseline.bare_app("slider_and_chart") as server:
         page = screen.open_page(browser, server.url)
         page.wait_for_selector(".js-line")
         box = page.get_by_test_id("stSlider").bounding_box()
         assert box
-        times = []
-        for step in range(25):
+
+        def move(step: int) -> float:
             x = box["x"] + box["width"] * (0.1 + 0.37 * step % 0.8)
             click = partial(page.mouse.click, x, box["y"] + box["height"] * 0.7)
-            times.append(screen.seconds_to_redraw(page, click))
-        page.close()
-    return times[3:]
+            return screen.seconds_to_redraw(page, click)
+
+        for step in range(_WARMING_MOVES):
+            move(step)
+        yield map(move, itertools.count(_WARMING_MOVES))
 
 
 def _drag(page: Page) -> list[float]:

@@ -14,7 +14,8 @@ function template(frame) {
     font,
     hoverlabel: { font: { ...font, color: "#fff" }, bgcolor: "#1a2233", bordercolor: "#868fa0" },
     legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", bgcolor: CLEAR },
-    margin: { l: 8, r: 8, t: 8, b: 8, pad: 6 },
+    // Room for the usual labels. Plotly makes more if it must, but then draws the chart twice.
+    margin: { l: 6 * font.size, r: 8, t: 3.4 * font.size, b: 4.6 * font.size, pad: 6 },
     paper_bgcolor: CLEAR,
     plot_bgcolor: CLEAR,
     xaxis: { ...axis, showgrid: false, zeroline: false },
