@@ -1,4 +1,5 @@
 import os
+import sys
 from urllib.parse import urlsplit
 
 import pytest
@@ -24,7 +25,8 @@ def browser():
 
 @pytest.fixture(scope="session")
 def server(browser):
-    with live.serving() as server:
+    command = [sys.executable, "-m", "tests.browser.without_look_ahead", "--no-browser", "--port"]
+    with live.serving(command) as server:
         yield server
 
 

@@ -5,15 +5,23 @@ from arrayscope.links import PAGES, TOPICS, Link
 from tests import live
 
 PATHS = [Link(page).path for page in PAGES]
-PATHS += ["/promotion?view=table", "/exercises?exercise=fused_chain"]
-OUR_MARKUP = {"include": [["[data-testid=stHtml]"], ["[data-testid^=stBidiComponent]"]]}
-
-
+PATHS += ["/promotion?view=table", "/precision?view=sum", "/exercises?exercise=fused_chain"]
+# Only the faults come back, since the whole report takes longer to send than to make.
+FAULTS_OF_OUR_MARKUP = """async (onlyColours) => {
+    const include = [["[data-testid=stHtml]"], ["[data-testid^=stBidiComponent]"]];
+    const rules = onlyColours ? { runOnly: ["color-contrast", "link-in-text-block"] } : {};
+    const report = await axe.run({ include }, { resultTypes: ["violations"], ...rules });
+    if (!report.passes.length) return ["nothing was checked"];
+    return report.violations
+        .filter(({ impact }) => ["serious", "critical"].includes(impact))
+        .map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
+}"""
 BACKGROUNDS = {"light": "rgb(255, 255, 255)", "dark": "rgb(15, 19, 27)"}
 
 
 def test_our_markup_is_accessible_in_both_colour_schemes_and_fits_a_phone(visit):
     page, faults = visit("/"), []
+    page.evaluate(Axe().axe_script)
     for path in PATHS:
         page.set_viewport_size({"width": 1280, "height": 720})
         live.go(page, path)
@@ -21,13 +29,9 @@ def test_our_markup_is_accessible_in_both_colour_schemes_and_fits_a_phone(visit)
             page.emulate_media(color_scheme=scheme)
             expect(page.get_by_test_id("stApp")).to_have_css("background-color", background)
             live.settle(page)
-            report = Axe().run(page, context=OUR_MARKUP).response
-            assert report["passes"]
-            faults += [
-                (path, scheme, one["id"], one["nodes"][0]["html"])
-                for one in report["violations"]
-                if one["impact"] in ("serious", "critical")
-            ]
+            # The schemes share their markup, so the second needs only the rules about colour.
+            found = page.evaluate(FAULTS_OF_OUR_MARKUP, scheme == "dark")
+            faults += [(path, scheme, fault) for fault in found]
 
         page.set_viewport_size({"width": 390, "height": 800})
         main = page.get_by_test_id("stMain").element_handle()

@@ -90,6 +90,9 @@ def test_links_share_downloads_drafts_and_the_checker_work(browser, hosted, tmp_
             app.get_by_role("button", name="CSV").click()
         assert "bfloat16" in download.value.path().read_text(encoding="utf-8-sig")
 
+        live.go(app, "/precision?view=sum")
+        expect(app.get_by_role("figure")).to_contain_text("terms added")
+
         live.go(app, learner.CHAIN)
         canary = tmp_path / "canary"
         canary.write_text("canary")

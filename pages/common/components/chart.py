@@ -39,5 +39,9 @@ def library_route(base_path: str) -> Route:
     """Serves the plotly.js that came with Plotly. `base_path` is `server.baseUrlPath`."""
     file = str(importlib.resources.files("plotly") / "package_data" / "plotly.min.js")
     path = "/".join(filter(None, (base_path.strip("/"), _LIBRARY)))
-    for_ever = {"cache-control": "public, max-age=31536000, immutable"}
-    return Route(f"/{path}", lambda _: FileResponse(file, headers=for_ever))
+    headers = {
+        "cache-control": "public, max-age=31536000, immutable",
+        # Otherwise Streamlit would compress these megabytes anew for each browser.
+        "content-encoding": "identity",
+    }
+    return Route(f"/{path}", lambda _: FileResponse(file, headers=headers))
