@@ -48,7 +48,8 @@ def measure() -> Iterator[Figure]:
         screen.open_page(browser, server.url).close()
         drag = _drag(screen.open_page(browser, f"{server.url}/precision"))
         pairs = list(dtype_pairs(screen.open_page(browser, f"{server.url}/promotion"), 30))
-        times, bare_times = list(pairs), []
+        times = list(pairs)
+        bare_times: list[float] = []
         for view in _VIEWS:
             # The baseline takes turns with the pages, since a machine's speed drifts.
             bare_times += itertools.islice(slider, 2)

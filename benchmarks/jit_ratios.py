@@ -13,7 +13,7 @@ from explorers.fusion import builtin, jobs, programs
 
 _SCRIPT = Path(__file__).with_name("baselines") / "eager_to_jit.py"
 _PROGRAMS = ("chain", "gelu", "softmax", "layer-norm")
-_SIZES_A_PROGRAM, _ROUNDS = 4, 3
+_SIZES_A_PROGRAM, _ROUNDS = 4, 5
 _TOLERANCE, _SHARE_TO_AGREE = 0.25, 14 / 16
 
 

@@ -14,17 +14,20 @@ from pathlib import Path
 
 import jax
 
-SECONDS_A_REPEAT = 0.06
+REPEATS, SECONDS_A_REPEAT = 15, 0.03
 
 
-def per_call(function: Callable[..., jax.Array]) -> float:
+def stopwatch(function: Callable[..., jax.Array]) -> Callable[[], float]:
+    """Gives a function that takes one more reading, in seconds a call."""
     function(*arguments).block_until_ready()
     timer = timeit.Timer(lambda: function(*arguments).block_until_ready())
     number = max(round(SECONDS_A_REPEAT / timer.timeit(1)), 1)
-    return statistics.median(timer.repeat(7, number)) / number
+    return lambda: timer.timeit(number) / number
 
 
 file, elements = sys.argv[1:]
 names = runpy.run_path(file)
 program, arguments = names[Path(file).stem], names["arguments"](int(elements))
-print(per_call(program) / per_call(jax.jit(program)))
+eager, jitted = stopwatch(program), stopwatch(jax.jit(program))
+# They take turns. One after the other, a change in the machine's speed would pass for jit's gain.
+print(statistics.median(eager() / jitted() for _ in range(REPEATS)))
