@@ -19,8 +19,12 @@ REPEATS, SECONDS_A_REPEAT = 15, 0.03
 
 def stopwatch(function: Callable[..., jax.Array]) -> Callable[[], float]:
     """Gives a function that takes one more reading, in seconds a call."""
-    function(*arguments).block_until_ready()
-    timer = timeit.Timer(lambda: function(*arguments).block_until_ready())
+
+    def call() -> None:
+        function(*arguments).block_until_ready()
+
+    # Each reading starts with a call that is not timed, to warm up.
+    timer = timeit.Timer(call, setup=call)
     number = max(round(SECONDS_A_REPEAT / timer.timeit(1)), 1)
     return lambda: timer.timeit(number) / number
 
