@@ -25,7 +25,10 @@ TURN_SECONDS = 0.002
 """A quicker call is repeated for this long and averaged, as `timeit` would."""
 _MIN_REPEATS = 3
 """Whether a call gets recycled or fresh memory is luck, so single calls are erratic."""
-_LONG_CALL_SECONDS = 0.03
+_SHORT_CALL_SECONDS = 0.03
+"""There is no time to repeat a longer call."""
+_LONG_CALL_SECONDS = 0.15
+"""The first call after another variant can take 15 ms more, which only a longer call hides."""
 _SETTLE_SECONDS = 0.01
 """XLA frees scratch memory after a result is ready, which would count against the next call."""
 
@@ -109,7 +112,13 @@ def turn_seconds(call_seconds: float) -> float:
     """About how long a variant's turn lasts."""
     if call_seconds > _LONG_CALL_SECONDS:
         return _SETTLE_SECONDS + call_seconds
-    return call_seconds + max(TURN_SECONDS, _MIN_REPEATS * call_seconds)
+    return (1 + _timed_calls(call_seconds)) * call_seconds
+
+
+def _timed_calls(call_seconds: float) -> int:
+    if call_seconds > _SHORT_CALL_SECONDS:
+        return 1
+    return max(math.ceil(TURN_SECONDS / max(call_seconds, 1e-6)), _MIN_REPEATS)
 
 
 def _turn(call: Callable[[], object], quickest: float | None) -> tuple[float, float]:
@@ -122,7 +131,7 @@ def _turn(call: Callable[[], object], quickest: float | None) -> tuple[float, fl
     quickest = quickest or took
     if quickest > _LONG_CALL_SECONDS:
         return took, faults
-    return _repeat(call, max(math.ceil(TURN_SECONDS / max(quickest, 1e-6)), _MIN_REPEATS))
+    return _repeat(call, _timed_calls(quickest))
 
 
 def _repeat(call: Callable[[], object], count: int) -> tuple[float, float]:

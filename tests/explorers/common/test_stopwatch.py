@@ -59,6 +59,20 @@ def test_variants_take_turns():
     assert timings["a"].samples == MIN_SAMPLES
 
 
+@pytest.mark.parametrize("seconds", [0.001, 0.02, 0.035, 0.1, 0.3, 2])
+def test_following_another_variant_hardly_counts_against_a_call(monkeypatch, seconds):
+    clock = SimpleNamespace(now=0.0, last=None)
+    fake_time = SimpleNamespace(perf_counter=lambda: clock.now, sleep=lambda _: None)
+    monkeypatch.setattr(stopwatch, "time", fake_time)
+
+    def call(name):
+        clock.now += seconds + 0.015 * (clock.last != name)
+        clock.last = name
+
+    timings = stopwatch.interleave({name: lambda n=name: call(n) for name in "ab"}, (), AT_ONCE)
+    assert timings["a"].median == pytest.approx(seconds, rel=0.1)
+
+
 def test_a_timing_is_per_call_and_counts_fresh_pages():
     def touch_pages():
         with mmap.mmap(-1, 64 * mmap.PAGESIZE) as memory:
