@@ -6,8 +6,9 @@ import os
 import threading
 
 from arrayscope import runner
+from arrayscope.links import PAGES
 from arrayscope.runner import machine
-from pages.common import idle, look_ahead
+from pages.common import idle, look_ahead, shared_controls
 
 
 def start() -> threading.Thread:
@@ -47,5 +48,7 @@ def _prepare_pages() -> None:
     from explorers.devices import remote
 
     remote.prepare()
+    for page in PAGES:
+        shared_controls.of_page(page)  # Imports most of the page's explorer.
     # What is loaded by now stays for good, so the collector need not walk it on every pass.
     gc.freeze()

@@ -57,6 +57,11 @@ def read_tour(data: bytes) -> Tour:
         raise TourError(_syntax_mistake(text, error)) from None
     if mistakes := list(_mistakes(document)):
         raise TourError("\n".join(mistakes))
+    return tour_of(document)
+
+
+def tour_of(document: dict[str, Any]) -> Tour:
+    """The tour in parsed TOML that is known to have no mistakes."""
     return Tour(document["title"], tuple(map(_step, document["step"])))
 
 

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import os
+import tomllib
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from arrayscope.lecture.rooms import Room, RoomError, Rooms
 from arrayscope.lecture.tour import Tour
 from arrayscope.lecture.uploads import Uploads
 from pages.common import browser_key, jobs, owner
-from pages.common.tours.tour_file import MAX_BYTES, TourError, read_tour
+from pages.common.tours.tour_file import MAX_BYTES, TourError, read_tour, tour_of
 
 BUILT_IN, HOSTED, ROOM = "intro", "class", "room-"
 BUILT_IN_FILE = Path(__file__).with_name("intro.toml")
@@ -36,6 +37,8 @@ def find(name: str) -> Tour:
     """
     if name.startswith(ROOM):
         return room(name).tour
+    if name in BUILT_IN_FILES:
+        return _built_in(name)
     tour = _read(_source(name))
     return tour if has_notes(name) else tour.without_notes()
 
@@ -102,13 +105,19 @@ def _uploader() -> str:
     return browser_key.visitor() or jobs.visitor()
 
 
+@functools.cache
+def _built_in(name: str) -> Tour:
+    """The tests check these. Checking imports each page in a tour, which would hold up Start."""
+    return tour_of(tomllib.loads(BUILT_IN_FILES[name].read_text(encoding="utf-8")))
+
+
 def _source(name: str) -> bytes:
     try:
         if name.startswith(uploads.PREFIX):
             if data := Uploads(database.shared()).source(name):
                 return data
             raise TourError("It was uploaded, and this server no longer has it. Upload it again.")
-        if not (path := BUILT_IN_FILES.get(name) or hosted_files().get(name)):
+        if not (path := hosted_files().get(name)):
             raise TourError("This server has no tour of that name.")
         with path.open("rb") as file:
             return file.read(MAX_BYTES + 1)

@@ -3,6 +3,8 @@ import re
 import pytest
 
 from arrayscope.links import TOPICS
+from pages.common import shared_controls
+from pages.common.tours import tour_library
 from pages.common.tours.tour_file import TourError, read_tour
 from pages.common.tours.tour_library import BUILT_IN_FILE, BUILT_IN_FILES
 from tests.app_driver import open_page, text_of
@@ -26,6 +28,14 @@ def test_the_built_in_tours_cover_every_topic():
         step for file in BUILT_IN_FILES.values() for step in read_tour(file.read_bytes()).steps
     ]
     assert {step.link.page for step in steps} == set(TOPICS)
+
+
+@pytest.mark.parametrize("name", BUILT_IN_FILES)
+def test_a_built_in_tour_has_no_mistakes_and_opens_without_loading_its_pages(name, monkeypatch):
+    checked = read_tour(BUILT_IN_FILES[name].read_bytes())
+    tour_library._built_in.cache_clear()
+    monkeypatch.delattr(shared_controls, "of_page")
+    assert tour_library.find(name) == checked
 
 
 def test_the_documented_example_loads():
