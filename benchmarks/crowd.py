@@ -16,6 +16,7 @@ from tests import live
 
 _ROUNDS = 10
 _NEEDS_X64 = {"uint64", "int64", "float64", "complex128"}
+_GLOSSARY_LINK = re.compile(r'<a href="#term-[^>]*>|</a>')
 
 
 def measure() -> Iterator[Figure]:
@@ -40,6 +41,6 @@ def _explore(visitor: Visitor, number: int) -> int:
         expected = promotion_table(x64, strict).cells[a, b].results["jax"]
         start = {ERROR: "TypePromotionError", "float*": "weak float"}.get(expected, f"{expected} ")
         should_warn = not x64 and bool({a, b} & _NEEDS_X64)
-        has_answer = bool(re.search(f'data-testid="headline">{start}', shown))
+        has_answer = f'data-testid="headline">{start}' in _GLOSSARY_LINK.sub("", shown)
         right += has_answer and ("Explicitly requested" in shown) == should_warn
     return right

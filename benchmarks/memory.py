@@ -9,6 +9,7 @@ import psutil
 from arrayscope.links import Link
 from arrayscope.promotion.lattice import STANDARD
 from arrayscope.promotion.operators import OPERATORS
+from arrayscope.runner import pool
 from benchmarks import checks
 from benchmarks.figure import Figure
 from benchmarks.visitor import Visitor
@@ -62,4 +63,7 @@ def _reading(server: live.Server) -> tuple[float, int, int]:
     root = psutil.Process(server.process.pid)
     processes = [root, *root.children(recursive=True)]
     mebibytes = sum(process.memory_full_info().pss for process in processes) / 2**20
+    # Until then, which workers are alive depends on the pages that happened to come last.
+    time.sleep(pool.IDLE_SECONDS)
+    processes = [root, *root.children(recursive=True)]
     return mebibytes, len(processes), sum(process.num_fds() for process in processes)

@@ -16,6 +16,7 @@ from websockets.sync.client import connect
 from websockets.typing import Origin, Subprotocol
 
 from arrayscope.links import Link
+from pages.common.state import VISIT
 from tests.live import Server
 
 
@@ -35,6 +36,7 @@ class Visitor(ExitStack):
             )
         )
         self._link = Link("start")
+        self._visits = 0
         self._editor = ""
         self._script_hashes: dict[str, str] = {}
         self._cached: set[str] = set()
@@ -44,6 +46,8 @@ class Visitor(ExitStack):
 
     def open(self, link: Link) -> str:
         """The page's HTML, Markdown and code. Raises if it shows a traceback."""
+        # As a browser does. Unmarked, a return to an earlier address would pass for old news.
+        self._visits += link != self._link
         self._link = link
         return self._run(BackMsg())
 
@@ -59,7 +63,7 @@ class Visitor(ExitStack):
     def _run(self, request: BackMsg) -> str:
         request.rerun_script.page_name = self._link.page
         request.rerun_script.page_script_hash = self._script_hashes.get(self._link.page, "")
-        request.rerun_script.query_string = urlencode(self._link.params)
+        request.rerun_script.query_string = urlencode({**self._link.params, VISIT: self._visits})
         request.rerun_script.cached_message_hashes.extend(self._cached)
         self._socket.send(request.SerializeToString())
         shown: list[str] = []
