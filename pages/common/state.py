@@ -26,6 +26,8 @@ Values = dict[str, Any]
 """The value of each control that has been set, by the control's name."""
 
 VISIT = "_visit"
+_BY_LINK = "link-"
+"""How that mark starts if the move was a click on a link within the page."""
 # Servers and proxies refuse longer addresses, which would make a reload fail.
 MAX_PARAMETER_LENGTH = 7000
 
@@ -43,7 +45,7 @@ class _Session:
     meaning: Query = field(default_factory=dict)
     """The same state as the app would write it. A link may spell it otherwise."""
     earlier: deque[Query] = field(default_factory=lambda: deque(maxlen=64))
-    visit: str | None = None
+    visit: str = ""
 
 
 @contextmanager
@@ -53,7 +55,8 @@ def showing(page: str) -> Iterator[None]:
     visit = address.pop(VISIT, session.visit)
     is_new_address = address != session.address and address not in session.earlier
     if visit != session.visit or page != session.page or is_new_address:
-        _arrive(session, page, address, by_link=visit == session.visit)
+        by_link = visit == session.visit or visit.startswith(_BY_LINK)
+        _arrive(session, page, address, by_link=by_link)
         session.visit = visit
     token = _drawing.set(True)
     try:

@@ -103,6 +103,21 @@ def test_actions_that_change_the_address_more_than_once(visit):
         walker.back()
 
 
+def test_a_link_within_a_page_can_be_followed_again(visit):
+    page = visit("/gradients?present=true")
+    walker = Walker(page)
+    link = page.get_by_role("link", name="Follow this gradient back")
+    walker.do(link.click)
+    expect(page).to_have_url(re.compile("view=graph.*present=true"))
+    followed = walker.entries[-1]
+    walker.back()
+    walker.do(link.click)
+    assert walker.entries[-1] == followed
+    walker.do(page.get_by_test_id("stButtonGroup").get_by_role("radio").first.click)
+    walker.do(link.click)
+    assert walker.entries[-1] == followed
+
+
 def test_a_field_that_the_app_changes_is_never_blank_or_doubled(visit):
     page = visit("/precision")
     page.evaluate("""() => {

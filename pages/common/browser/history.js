@@ -2,7 +2,7 @@
 //
 // Streamlit adds an entry whenever the server writes the address, which one action may cause
 // several times. So what a write does depends on what the visitor did last.
-const VISIT = "_visit"; // As in state.py.
+const [VISIT, BY_LINK] = ["_visit", "link-"]; // As in state.py.
 const push = history.pushState.bind(history);
 const replace = history.replaceState.bind(history);
 const ignore = () => {};
@@ -34,10 +34,10 @@ history.pushState = history.replaceState = (state, title, address) => {
 // Has the server show exactly what the address says. Streamlit reads the address on `popstate`, so
 // the mark is there only for that moment.
 let announcing = false;
-function announce() {
+function announce(prefix = "") {
   const address = location.href;
   const marked = new URL(address);
-  marked.searchParams.set(VISIT, Math.random().toString(36).slice(2));
+  marked.searchParams.set(VISIT, prefix + Math.random().toString(36).slice(2));
   replace({}, "", marked);
   announcing = true;
   dispatchEvent(new PopStateEvent("popstate"));
@@ -57,6 +57,18 @@ function open(path, write) {
 arrayscope.go = (path) => open(path, push);
 arrayscope.goInstead = (path) => open(path, replace);
 addEventListener("arrayscope-data", ({ detail }) => detail.redirect && open(detail.redirect, replace));
+
+// A link within the page may lead to an earlier address, so it needs the mark too.
+addEventListener("click", (event) => {
+  const link = event.target.closest?.('a[data-testid="stPageLink-NavLink"]');
+  const opensElsewhere = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
+  if (link?.pathname !== location.pathname || opensElsewhere) return;
+  event.preventDefault();
+  event.stopPropagation();
+  push({}, "", link.href);
+  announce(BY_LINK);
+  nextWrite = replace; // The server adds what follows a visitor along links, such as projector type.
+}, true);
 
 // A restarted server knows nothing of this page, and would drop the visitor's next action.
 const app = document.querySelector('[data-testid="stApp"]');
