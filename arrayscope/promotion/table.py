@@ -1,5 +1,7 @@
 """The result type of one operator for every pair of types, in JAX, NumPy and PyTorch."""
 
+import csv
+import io
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
@@ -41,10 +43,13 @@ class Table:
 
     def as_csv(self, library: str = "jax") -> str:
         """One library's results, with a row for each left operand."""
-        import pandas as pd  # Here, so that a server that exports nothing saves its memory.
-
-        results = pd.Series({pair: cell.results[library] for pair, cell in self.cells.items()})
-        return results.unstack(sort=False).to_csv(lineterminator="\n")
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow(["", *self.types])
+        for left in self.types:
+            results = (self.cells[left, right].results[library] for right in self.types)
+            writer.writerow([left, *results])
+        return text.getvalue()
 
 
 @cache

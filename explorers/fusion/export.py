@@ -1,5 +1,7 @@
 """A sweep's timings as a CSV file."""
 
+import csv
+import io
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
@@ -9,10 +11,13 @@ from explorers.fusion.sweep import VARIANTS, Point
 
 def as_csv(points: Sequence[Point]) -> str:
     """One row for each size and variant. docs/timing.md lists the columns."""
-    import pandas as pd  # Only here, since it would add about 80 MiB to every idle server.
-
-    table = pd.DataFrame(_row(point, variant) for point in points for variant in VARIANTS)
-    return str(table.to_csv(index=False, float_format="%.4g", lineterminator="\n"))
+    rows = [_row(point, variant) for point in points for variant in VARIANTS]
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerows(row.keys() for row in rows[:1])
+    for row in rows:
+        writer.writerow(f"{it:.4g}" if isinstance(it, float) else it for it in row.values())
+    return text.getvalue()
 
 
 def _row(point: Point, variant: str) -> dict[str, str | float | None]:

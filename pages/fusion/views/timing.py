@@ -95,7 +95,7 @@ def _depth(points: Sequence[Point], subject: Subject) -> None:
         )
         st.download_button(
             "Download CSV",
-            lambda: as_csv(points),
+            as_csv(points),
             f"fusion-{subject.name}.csv",
             "text/csv",
             icon=":material/download:",

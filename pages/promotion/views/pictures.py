@@ -44,10 +44,12 @@ def table(operation: Operation, op: str, library: str) -> None:
         layout.caption(key)
         st.download_button(
             "CSV",
-            lambda: results.as_csv(library),
+            # Not a function that gives the text: a rerun can revoke that, and lose a click.
+            results.as_csv(library),
             file_name,
             "text/csv",
             icon=":material/download:",
+            on_click="ignore",
         )
 
 
