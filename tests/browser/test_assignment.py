@@ -26,9 +26,12 @@ def test_an_assignment_is_built_and_its_link_shows_only_its_exercises(visit):
     expect(page.get_by_text("histogram%3A1")).to_be_visible()
     page.keyboard.press("Escape")
     live.settle(page)
+    # Typed, but not sent until the click on the button takes the focus.
+    page.get_by_role("textbox", name="Title").fill("Week 3")
     with page.expect_download() as download:
         page.get_by_role("button", name="assignment.toml").click()
     saved = read_assignment(download.value.path().read_text(), load_catalog())
+    assert saved.title == "Week 3"
     assert saved.points == {"fused_chain": 4, "average_pixels": 1.5, "histogram": 1}
 
     page.get_by_role("link", name="See it as a student").click()

@@ -18,7 +18,17 @@ from pages.common import glossary
 from pages.common.components import asset
 from pages.common.markup import inline
 
-_SCRIPTS = ("history", "clicker", "glossary", "fit", "menu", "progress", "figure", "echo")
+_SCRIPTS = (
+    "history",
+    "clicker",
+    "glossary",
+    "fit",
+    "menu",
+    "progress",
+    "figure",
+    "echo",
+    "download",
+)
 # A rerun can be cut short before the browser hears of a write, so each is sent a few times.
 _WRITES_KEPT = 3
 
