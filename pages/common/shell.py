@@ -27,6 +27,7 @@ menu = {
     "": [page for name, page in pages.items() if name not in TOPICS],
     "Topics": [pages[name] for name in TOPICS],
 }
+state.begin_run()
 current = st.navigation(menu, position="top")
 name = current.url_path or "start"
 title = "Arrayscope" if name == "start" else PAGES[name]

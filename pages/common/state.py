@@ -46,6 +46,13 @@ class _Session:
     """The same state as the app would write it. A link may spell it otherwise."""
     earlier: deque[Query] = field(default_factory=lambda: deque(maxlen=64))
     visit: str = ""
+    runs_begun: int = 0
+    """Since the address was last read. A run can be cut short before it gets that far."""
+
+
+def begin_run() -> None:
+    """The shell calls this before it tells the browser which page is shown."""
+    _session().runs_begun += 1
 
 
 @contextmanager
@@ -53,6 +60,9 @@ def showing(page: str) -> Iterator[None]:
     """Reads the address if the visitor has just come to it. The shell draws the page inside."""
     session, address = _session(), st.query_params.to_dict()
     visit = address.pop(VISIT, session.visit)
+    # A browser that leaves a page and is back before the answer sends the page's query, and then
+    # drops it. So after what may have been a change of page, it is told the address again.
+    may_be_dropped = session.page not in ("", page) or session.runs_begun > 1
     is_new_address = address != session.address and address not in session.earlier
     if visit != session.visit or page != session.page or is_new_address:
         by_link = visit == session.visit or visit.startswith(_BY_LINK)
@@ -60,7 +70,8 @@ def showing(page: str) -> Iterator[None]:
         session.visit = visit
     token = _drawing.set(True)
     try:
-        _publish(session)
+        _publish(session, repeat=may_be_dropped)
+        session.runs_begun = 0
         yield
     finally:
         _drawing.reset(token)
@@ -141,14 +152,14 @@ def _move_to(session: _Session, address: Query) -> None:
     session.address = address
 
 
-def _publish(session: _Session) -> None:
+def _publish(session: _Session, *, repeat: bool = False) -> None:
     if not _drawing.get():
         return
     query = _fitting(current_link().params)
     if query != session.meaning:
         session.meaning = query
         _move_to(session, query)
-    if st.query_params.to_dict() != session.address:
+    if repeat or st.query_params.to_dict() != session.address:
         st.query_params.from_dict(session.address)
 
 

@@ -4,9 +4,11 @@ import random
 import re
 
 from playwright.sync_api import expect
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from arrayscope.links import PAGES
 from tests import live
+from tests.browser.learner import CHAIN, editor
 
 # The page's title, and what each of its controls shows.
 SHOWN = """() => {
@@ -116,6 +118,43 @@ def test_a_link_within_a_page_can_be_followed_again(visit):
     walker.do(page.get_by_test_id("stButtonGroup").get_by_role("radio").first.click)
     walker.do(link.click)
     assert walker.entries[-1] == followed
+
+
+def test_leaving_a_page_and_returning_before_the_answer_keeps_its_address(visit, server):
+    page, held = visit("about://blank", wait=False), None
+
+    def relay(socket):
+        def on_message(message):
+            if held is None:
+                socket.send(message)
+            else:
+                held.append((socket, message))
+
+        socket.connect_to_server().on_message(on_message)
+
+    def wait_for_held_answers(count):
+        for _ in range(3000):
+            kinds = [ForwardMsg.FromString(message).WhichOneof("type") for _, message in held]
+            if kinds.count("script_finished") >= count:
+                return
+            page.wait_for_timeout(20)
+        raise TimeoutError(kinds)
+
+    page.route_web_socket("**/stream", relay)
+    page.goto(server.url + CHAIN)
+    expect(editor(page)).to_be_visible()
+    live.settle(page)
+    held = []
+    for count, title in enumerate(["Tour", "Exercises"], 1):
+        live.choose_in_menu(page, title)
+        wait_for_held_answers(count)
+    with live.running(page):
+        while held:
+            socket, message = held.pop(0)
+            socket.send(message)
+        held = None
+    expect(editor(page)).to_be_visible()
+    expect(page).to_have_url(server.url + CHAIN)
 
 
 def test_a_field_that_the_app_changes_is_never_blank_or_doubled(visit):
