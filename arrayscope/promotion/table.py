@@ -43,7 +43,7 @@ class Table:
 
     def as_csv(self, library: str = "jax") -> str:
         """One library's results, with a row for each left operand."""
-        text = io.StringIO()
+        text = io.StringIO()  # Not through pandas, which would add about 80 MiB to the server.
         writer = csv.writer(text, lineterminator="\n")
         writer.writerow(["", *self.types])
         for left in self.types:

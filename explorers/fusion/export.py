@@ -12,7 +12,7 @@ from explorers.fusion.sweep import VARIANTS, Point
 def as_csv(points: Sequence[Point]) -> str:
     """One row for each size and variant. docs/timing.md lists the columns."""
     rows = [_row(point, variant) for point in points for variant in VARIANTS]
-    text = io.StringIO()
+    text = io.StringIO()  # Not through pandas, which would add about 80 MiB to the server.
     writer = csv.writer(text, lineterminator="\n")
     writer.writerows(row.keys() for row in rows[:1])
     for row in rows:
