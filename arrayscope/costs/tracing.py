@@ -45,11 +45,26 @@ def trace(
         traced = function.trace(*args, **kwargs)
         # Flax's own jit wraps what JAX returns.
         return getattr(traced, "traced", traced)
-    if not all(map(_is_traceable, jax.tree.leaves((args, kwargs)))):
+    try:
+        return _jit_trace(function, (args, kwargs), options, _is_traceable)
+    except Exception:
+        if not any(map(_is_python_number, jax.tree.leaves((args, kwargs)))):
+            raise
+    # A Python number may be a size or a switch, whose value the function needs.
+    return _jit_trace(function, (args, kwargs), options, _is_array)
+
+
+def _jit_trace(
+    function: Function,
+    arguments: tuple[tuple[object, ...], Mapping[str, object]],
+    options: Mapping[str, object],
+    is_traced: Callable[[object], bool],
+) -> jax.stages.Traced:
+    if not all(map(is_traced, jax.tree.leaves(arguments))):
         function = _unwrapping(function)
-        args, kwargs = jax.tree.map(lambda x: x if _is_traceable(x) else _Static(x), (args, kwargs))
+        arguments = jax.tree.map(lambda x: x if is_traced(x) else _Static(x), arguments)
     jit: Callable[..., jax.stages.Wrapped] = jax.jit
-    return jit(function, **options).trace(*args, **kwargs)
+    return jit(function, **options).trace(*arguments[0], **arguments[1])
 
 
 def _is_jitted(function: Function) -> bool:
@@ -57,9 +72,15 @@ def _is_jitted(function: Function) -> bool:
 
 
 def _is_traceable(leaf: object) -> bool:
-    return isinstance(leaf, int | float | complex) or (
-        hasattr(leaf, "shape") and hasattr(leaf, "dtype") and not isinstance(leaf, type)
-    )
+    return _is_python_number(leaf) or _is_array(leaf)
+
+
+def _is_python_number(leaf: object) -> bool:
+    return isinstance(leaf, int | float | complex)
+
+
+def _is_array(leaf: object) -> bool:
+    return hasattr(leaf, "shape") and hasattr(leaf, "dtype") and not isinstance(leaf, type)
 
 
 def _unwrapping(function: Function) -> Function:

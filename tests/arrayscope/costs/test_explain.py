@@ -114,6 +114,15 @@ def test_leaves_that_are_no_arrays_stay_as_they_are():
     assert {b.name for b in report.buffers if b.role == "argument"} == {"m['w']", "x", "n"}
 
 
+def test_a_python_number_is_static_only_where_its_value_is_needed():
+    sliced = arrayscope.explain(lambda x, rows, twice: x[: rows * (1 + twice)], f32(8, 4), 3, True)
+    assert sliced.compiled.out_info.shape == (6, 4)
+    scaled = arrayscope.explain(lambda x, factor: x * factor, f32(8, 4), 3)
+    assert scaled.peak_bytes == 2 * 128 + 4
+    with pytest.raises(jax.errors.TracerBoolConversionError):
+        arrayscope.explain(lambda x, rows: x[:rows] if x[0, 0] else x, f32(8, 4), 3)
+
+
 def test_a_function_that_writes_to_a_ref_has_its_peak_and_no_word_on_donation():
     def accumulate(total, x):
         total[...] += x
