@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import jax
 import numpy as np
@@ -54,6 +54,7 @@ class _Run:
     wanted: Pending = dict
     guard: LoopGuard = field(default_factory=lambda: LoopGuard(_FEWEST_STEPS))
     endless_loop: Site | None = None
+    has_open_signs: bool = False
     notes: list[str] = field(default_factory=list)
 
 
@@ -75,7 +76,7 @@ class Auditor:
         order = sorted(self._formats, key=lambda fmt: fmt.dtype.itemsize)
         with self._as_when_asked():
             try:
-                examining.learn_constants(self.call, self._precise)
+                examining.describe_sites(self.call, self._precise)
                 self._runs = {fmt.name: self._started(fmt) for fmt in order}
                 reports = {fmt: self._traced(fmt, self._runs[fmt.name]) for fmt in order}
             except _NEEDS_NUMBERS as error:
@@ -96,7 +97,10 @@ class Auditor:
         def error_of(kept: frozenset[Place | str]) -> float:
             run.guard.ended = None if kept else run.endless_loop
             got = dict(zip(program.names, mixtures.run(kept), strict=True)) if kept else run.got()
-            outputs = comparing.errors(got, run.wanted(), call.floats)
+            wanted: Outputs = run.wanted()
+            if run.has_open_signs:
+                wanted = comparing.with_signs_of(got, wanted)
+            outputs = comparing.errors(got, wanted, call.floats)
             return math.inf if run.guard.ended else max(output.error for output in outputs)
 
         with self._as_when_asked():
@@ -118,7 +122,7 @@ class Auditor:
                 at = curves.inputs(*curves.around(float(leaf.values)), fmt)
                 swept = Call(self.call.swept(function), [at], {}, self.call.sites)
                 auditor = Auditor(swept, [fmt], self._every_float)
-                examining.learn_constants(swept, auditor._precise)
+                examining.describe_sites(swept, auditor._precise)
                 run = auditor._started(fmt)
                 got = _finished(fmt, run)
                 if got and not run.guard.ended:
@@ -163,7 +167,10 @@ class Auditor:
         run.wanted, guard = self._reference(traced)
         run.guard.most_steps = max(_FEWEST_STEPS, _TIMES_THE_STEPS * guard.longest)
         with _noting_refusal(fmt, run):
-            run.program, borrowed = rewriting.fitted(self.call, traced, fmt, every_float)
+            in_float32 = partial(self._trace, _FLOAT32)
+            run.program, borrowed = rewriting.fitted(
+                self.call, traced, fmt, every_float, in_float32
+            )
             if run.program is traced and running.is_quick_by_hand(self.call, traced):
                 run.got = running.by_hand(self.call, fmt.dtype)
             else:
@@ -182,6 +189,7 @@ class Auditor:
         if run.program:
             with allowing(fmt.dtype):
                 seen = examining.replayed(self.call, run.program, fmt, self._uncounted)
+            run.has_open_signs = seen.factorisation is not None
             if got := _finished(fmt, run):
                 return self._report(fmt, got, run.wanted(), seen, run.notes)
         return FormatReport(fmt.name, fmt.is_model, [], notes=run.notes)
@@ -202,13 +210,13 @@ class Auditor:
     def _reference(self, traced: Program) -> tuple[Pending, LoopGuard]:
         """The float64 outputs, and the guard that has counted the steps of their while loops.
 
-        They come from the most precise trace that draws the same random numbers as `traced`.
+        They come from the most precise trace that computes the same thing as `traced`.
         """
         program = traced
         with suppress(Exception):
             for dtype in (_FLOAT64, _FLOAT32):
                 other = self._precise if dtype == _FLOAT64 else self._trace(dtype)
-                if (other.draws, other.names) == (traced.draws, traced.names):
+                if (other.tied_to_dtypes, other.names) == (traced.tied_to_dtypes, traced.names):
                     program = other
                     break
         if id(program) not in self._references:
@@ -249,6 +257,9 @@ class Auditor:
         self, fmt: Format, got: Outputs, wanted: Outputs, seen: Examination, notes: list[str]
     ) -> FormatReport:
         self.arrays = self.arrays or seen.arrays
+        if seen.factorisation:
+            wanted = comparing.with_signs_of(got, wanted)
+            notes = [*notes, remarks.open_choice(seen.factorisation)]
         updates = comparing.updates(got, wanted, seen.sources, fmt.dtype)
         return FormatReport(
             fmt.name,

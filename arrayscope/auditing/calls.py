@@ -49,12 +49,13 @@ class Program:
         return {eqn.primitive.name for *_, eqn in self.equations()}
 
     @functools.cached_property
-    def draws(self) -> list[str]:
-        """Its random operations. Two programs draw the same numbers only if these are equal."""
+    def tied_to_dtypes(self) -> list[str]:
+        """Its operations that mean something else in another dtype: random draws, and bitcasts that
+        split or join elements. Two traces compute the same thing only if these are equal."""
         return [
             f"{[jaxprs.aval_of(atom).dtype for atom in (*eqn.invars, *eqn.outvars)]}"
             for *_, eqn in self.equations()
-            if jaxprs.draws_random(eqn.primitive.name, eqn.params)
+            if jaxprs.draws_random(eqn.primitive.name, eqn.params) or _splits_or_joins(eqn)
         ]
 
 
@@ -179,6 +180,12 @@ def _nested(
         yield (*around, eqn)
         for inner in jaxprs.inner(eqn.params):
             yield from _nested(inner, (*around, eqn))
+
+
+def _splits_or_joins(eqn: core.JaxprEqn) -> bool:
+    return eqn.primitive.name == "bitcast_convert_type" and (
+        jaxprs.aval_of(eqn.invars[0]).shape != jaxprs.aval_of(eqn.outvars[0]).shape
+    )
 
 
 def _contents(leaf: object) -> tuple[Array, NamedSharding | None]:

@@ -24,6 +24,29 @@ def errors(got: Outputs, wanted: Outputs, floats: Sequence[Leaf]) -> list[Output
     return [_output(name, _wide(got[name]), _wide(wanted[name]), floats) for name in names]
 
 
+def with_signs_of(got: Outputs, wanted: Outputs) -> Outputs:
+    """`wanted`, with whole columns or whole rows negated where that brings it nearer to `got`.
+
+    An eigenvector or a singular vector is as right with either sign, or with any phase if it is
+    complex. Two runs choose as their rounding falls, and the choice shows in what is made of it.
+    """
+    return {
+        name: _turned(_wide(got[name]), _wide(array))
+        if name in got and got[name].shape == array.shape and dtypes.is_inexact(array.dtype)
+        else array
+        for name, array in wanted.items()
+    }
+
+
+def _turned(got: Array, wanted: Array) -> Array:
+    choices = [wanted]
+    for axis in range(wanted.ndim)[-2:]:
+        if wanted.shape[axis] > 1:  # A single number with the wrong sign is an error.
+            overlap = np.nan_to_num((got * wanted.conj()).sum(axis, keepdims=True))
+            choices.append(wanted * np.where(overlap == 0, 1, overlap / abs(overlap)))
+    return min(choices, key=lambda choice: _norm(np.nan_to_num(got - choice)))
+
+
 def each_error(got: Array, wanted: Array) -> Array:
     """The relative error of each element. It is nan where float64 gives no finite number."""
     got, wanted = _wide(got), _wide(wanted)

@@ -4,6 +4,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 import jax
@@ -15,7 +16,9 @@ from arrayscope.auditing.formats import Format
 from arrayscope.auditing.recording import Recorder, descent_of
 from arrayscope.auditing.results import Magnitudes
 from arrayscope.inspector import kinds
-from arrayscope.inspector.code.sites import Host, Site
+from arrayscope.inspector.check import Listener
+from arrayscope.inspector.code.sites import Host, Site, Sites
+from arrayscope.inspector.code.source import JAX_FOLDER
 from arrayscope.inspector.events import is_concrete
 from arrayscope.inspector.numeric import dtypes, jaxprs
 from arrayscope.inspector.numeric.dtypes import Array
@@ -52,20 +55,43 @@ class Examination:
     sources: dict[str, tuple[Site, list[Leaf]]]
     """For each output that may be an updated argument: where it was added to, and which ones."""
     notes: list[str]
+    factorisation: Site | None
+    """The first place that takes a factor of a matrix for which there are other right answers."""
 
 
-def learn_constants(call: Call, precise: Program) -> None:
-    """Tells each place in the source its Python numbers, which a small format's trace rounds."""
+class _Factorisations(Listener):
+    first: Site | None = None
+
+    def factorised(self, site: Site) -> None:
+        self.first = self.first or site
+
+
+def describe_sites(call: Call, precise: Program) -> None:
+    """Tells each place in the source what the inspector learns by watching Python: which function
+    of JAX's it calls, and its Python numbers, which a small format's trace rounds."""
     numbers: dict[Site, dict[float, None]] = defaultdict(dict)
     for *_, eqn in precise.equations():
+        if (site := call.sites.of_equation(eqn)) is None:
+            continue
+        site.note_callee(_packages_called(eqn, call.sites))
         for atom in eqn.invars:
             if not isinstance(atom, core.Literal) or np.ndim(atom.val):
                 continue
-            is_float = dtypes.is_float(jaxprs.aval_of(atom).dtype)
-            if is_float and (site := call.sites.of_equation(eqn)):
+            if dtypes.is_float(jaxprs.aval_of(atom).dtype):
                 numbers[site][float(atom.val)] = None
     for site, written in numbers.items():
         site.hosts.extend(Host(np.array(number), from_numpy=False) for number in written)
+
+
+def _packages_called(eqn: core.JaxprEqn, sites: Sites) -> set[str]:
+    """Those of JAX that lead from the user's code to an equation, unless another library does."""
+    assert eqn.source_info.traceback
+    stack = (code.co_filename for code in eqn.source_info.traceback.raw_frames()[0])
+    files = list(itertools.takewhile(lambda file: not sites.is_user_file(file), stack))
+    files += [jaxpr.debug_info.func_src_info or "" for jaxpr in jaxprs.inner(eqn.params)]
+    if not all(JAX_FOLDER in file for file in files):
+        return set()
+    return {part for file in files for part in Path(file.partition(JAX_FOLDER)[2]).parts}
 
 
 def replayed(
@@ -73,7 +99,7 @@ def replayed(
 ) -> Examination:
     """Magnitudes are the same in every format, so one examination counts them `ranges_for` all."""
     session, outputs = Session(call.sites), {}
-    recorder = session.digits = Recorder(fmt, ranges_for)
+    recorder = _attach(session, fmt, ranges_for)
     for check in kinds.CHECKS:
         if check.kind in _KINDS:
             session.listener(check)
@@ -107,7 +133,7 @@ def watched(
 
     watch = Watch(False, call.sites.is_user_file, count)
     session, held = watch.session, watch.session.listener(Outputs)
-    recorder = session.digits = Recorder(fmt, ranges_for)
+    recorder = _attach(session, fmt, ranges_for)
     values = _arguments(call, fmt, Shadow(session), recorder)
     floats = call.placed([value.real for value in values])
     for array, value in zip(floats, values, strict=True):
@@ -138,6 +164,13 @@ def counted(call: Call) -> tuple[dict[str, Array], int]:
         with trace.watching(count):
             results = call.run(floats)
     return {name: np.asarray(array) for name, array in results.items()}, next(operations)
+
+
+def _attach(session: Session, fmt: Format, ranges_for: Sequence[Format]) -> Recorder:
+    """Has the session keep all that `_examination` reads."""
+    session.listener(_Factorisations)
+    recorder = session.digits = Recorder(fmt, ranges_for)
+    return recorder
 
 
 def _arguments(call: Call, fmt: Format, shadow: Shadow, recorder: Recorder) -> list[Value]:
@@ -173,4 +206,5 @@ def _examination(
         recorder.magnitudes(),
         sources,
         list(session.notes()),
+        session.listener(_Factorisations).first,
     )

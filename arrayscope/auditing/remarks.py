@@ -35,24 +35,42 @@ def retyped(fmt: Format, error: Exception) -> str:
 
 
 def no_kernel(fmt: Format, site: Site) -> str:
-    what = f"`{site.calls}` at line {site.line}" if site.calls else f"line {site.line}"
     return (
-        f"JAX has no {fmt.name} kernel for {what}, and would raise an error. Here it ran in "
-        "float32, and its result was rounded."
+        f"JAX has no {fmt.name} kernel for {_called_at(site)}, and would raise an error. Here it "
+        "ran in float32, and its result was rounded."
     )
+
+
+def open_choice(site: Site) -> str:
+    return (
+        f"The factors from {_called_at(site)} are not unique, so outputs are compared up to the "
+        "sign of each column or row. Another order, pivot or basis still counts as an error, "
+        "though it may be as right."
+    )
+
+
+def _called_at(site: Site) -> str:
+    return f"`{site.calls}` at line {site.line}" if site.calls else f"line {site.line}"
 
 
 def caveats(fmt: Format, wanted: Outputs, digits: Sequence[Digits]) -> Iterator[str]:
     """What makes an error smaller than it may seem to be."""
-    wider = [str(one.line) for one in digits if np.dtype(one.dtype).itemsize > fmt.dtype.itemsize]
-    if wider and fmt.dtype.itemsize < 4:
-        yield (
-            f"Results are wider than {fmt.name} on line{'s' * (len(wider) > 1)} "
-            f"{', '.join(wider)}: the function casts them up, or uses a float32 array that it "
-            'makes or captures. `cast="everything"` puts those in the format too.'
-        )
+    wider = [one for one in digits if np.dtype(one.dtype).itemsize > fmt.dtype.itemsize]
+    if fmt.dtype.itemsize < 4:
+        if real := [one for one in wider if np.dtype(one.dtype).kind != "c"]:
+            yield (
+                f"Results are wider than {fmt.name} on {_lines(real)}: the function casts them up, "
+                'or uses a float32 array that it makes or captures. `cast="everything"` puts those '
+                "in the format too."
+            )
+        if complexes := [one for one in wider if np.dtype(one.dtype).kind == "c"]:
+            yield f"JAX has no complex {fmt.name}, so results are complex64 on {_lines(complexes)}."
     if undefined := [name for name, array in wanted.items() if np.isnan(array).any()]:
         yield f"`{undefined[0]}` has nan in float64 too. Where both runs have one, it is no error."
+
+
+def _lines(digits: Sequence[Digits]) -> str:
+    return f"line{'s' * (len(digits) > 1)} {', '.join(str(one.line) for one in digits)}"
 
 
 def endless(loop: Site, steps: int, fmt: Format) -> Finding:

@@ -1,6 +1,6 @@
 """Makes a traced program fit a format, where tracing it in that format was not enough."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import jax
 import numpy as np
@@ -25,7 +25,7 @@ _NEED_FLOAT32 = FACTORISATIONS | {
 
 
 def fitted(
-    call: Call, program: Program, fmt: Format, every_float: bool
+    call: Call, program: Program, fmt: Format, every_float: bool, in_float32: Callable[[], Program]
 ) -> tuple[Program, list[Site]]:
     """The program that runs in `fmt`, and the places where it has to borrow float32.
 
@@ -33,13 +33,36 @@ def fitted(
     """
     names = program.primitives
     prints = any("debug_" in name for name in names)
-    if not (every_float or fmt.is_model or prints or (fmt.is_narrow and names & _NEED_FLOAT32)):
+    borrows = fmt.is_narrow and bool(names & _NEED_FLOAT32)
+    if not (every_float or fmt.is_model or prints or borrows):
         return program, []
-    rewriter = (_Retyper if every_float else _Rewriter)(call, fmt)
+    twins = _twins(program, in_float32()) if borrows else {}
+    rewriter = (_Retyper if every_float else _Rewriter)(call, fmt, twins)
     types = call.types(fmt.dtype)
     with allowing(fmt.dtype):
         closed = jax.make_jaxpr(lambda *floats: rewriter.run(program.closed, floats))(*types)
     return Program(closed, program.names), rewriter.borrowed
+
+
+def _twins(program: Program, in_float32: Program) -> dict[core.JaxprEqn, core.JaxprEqn]:
+    """For each call of JAX's that needs float32, the same call as it is traced in float32.
+
+    Widening the call as traced would not do: `lstsq` and `pinv` take a cut-off from the dtype.
+    """
+
+    def calls(traced: Program) -> list[core.JaxprEqn]:
+        return [
+            eqn
+            for *around, eqn in traced.equations()
+            if _is_borrowing_call(eqn) and not any(map(_is_borrowing_call, around))
+        ]
+
+    def signature(eqn: core.JaxprEqn) -> tuple[str, list[tuple[int, ...]]]:
+        atoms = (*eqn.invars, *eqn.outvars)
+        return eqn.params["name"], [jaxprs.aval_of(atom).shape for atom in atoms]
+
+    pairs = zip(calls(program), calls(in_float32), strict=False)
+    return {small: wide for small, wide in pairs if signature(small) == signature(wide)}
 
 
 def _precision_of(params: Params) -> str:
@@ -50,9 +73,11 @@ def _precision_of(params: Params) -> str:
 
 
 class _Rewriter(retyping.Interpreter):
-    def __init__(self, call: Call, fmt: Format) -> None:
+    def __init__(
+        self, call: Call, fmt: Format, twins: Mapping[core.JaxprEqn, core.JaxprEqn]
+    ) -> None:
         super().__init__()
-        self._call, self._format = call, fmt
+        self._call, self._format, self._twins = call, fmt, twins
         self.borrowed: list[Site] = []
 
     def equation(self, eqn: core.JaxprEqn, arrays: list[jax.Array]) -> list[jax.Array]:
@@ -65,8 +90,7 @@ class _Rewriter(retyping.Interpreter):
             return super().equation(eqn, arrays)
 
     def is_whole(self, eqn: core.JaxprEqn) -> bool:
-        is_jaxs = eqn.primitive.name == "jit" and jaxprs.is_jaxs_own(eqn.params)
-        return super().is_whole(eqn) or (is_jaxs and _needs_float32(eqn))
+        return super().is_whole(eqn) or _is_borrowing_call(eqn)
 
     def primitive(self, eqn: core.JaxprEqn, arrays: list[jax.Array]) -> list[jax.Array]:
         is_small = any(dtypes.is_float(x.dtype) and x.dtype.itemsize < 4 for x in arrays)
@@ -83,7 +107,7 @@ class _Rewriter(retyping.Interpreter):
 
     def _in_float32(self, eqn: core.JaxprEqn, arrays: Sequence[jax.Array]) -> list[jax.Array]:
         def widened(*operands: jax.Array) -> list[jax.Array]:
-            results = retyping.in_format(eqn, operands, np.float32)
+            results = retyping.in_format(self._twins.get(eqn, eqn), operands, np.float32)
             return [
                 retyping.converted(result, jaxprs.aval_of(var).dtype)
                 if dtypes.is_float(result.dtype)
@@ -92,7 +116,7 @@ class _Rewriter(retyping.Interpreter):
             ]
 
         # The replay compares a function such as `solve` whole, as two runs may pivot differently.
-        widened.__name__ = jaxprs.STAND_IN
+        widened.__name__ = jaxprs.STAND_IN + eqn.params.get("name", eqn.primitive.name)
         results: list[jax.Array] = jax.jit(widened)(*arrays)
         return results
 
@@ -132,6 +156,10 @@ class _Retyper(_Rewriter):
 
     def _in_format(self, arrays: Sequence[jax.Array]) -> list[jax.Array]:
         return [retyping.converted(array, self._format.dtype) for array in arrays]
+
+
+def _is_borrowing_call(eqn: core.JaxprEqn) -> bool:
+    return eqn.primitive.name == "jit" and jaxprs.is_jaxs_own(eqn.params) and _needs_float32(eqn)
 
 
 def _needs_float32(eqn: core.JaxprEqn) -> bool:

@@ -4,7 +4,7 @@ import ast
 import re
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from types import CodeType, FrameType
@@ -58,6 +58,11 @@ class Site:
         """The same, or one that is written to leave a format's range safely on its way."""
         self.hosts: deque[Host] = deque(maxlen=MOST_HOSTS)
         """The latest operands that it took from Python or NumPy."""
+
+    def note_callee(self, packages: Collection[str]) -> None:
+        """Takes the packages that hold a function of JAX's which is called here."""
+        self.saturates |= "nn" in packages
+        self.is_careful |= self.saturates or "scipy" in packages
 
     def mentions(self, pattern: str) -> bool:
         """Whether a regular expression matches in the statement."""

@@ -18,8 +18,8 @@ from arrayscope.inspector.numeric.dtypes import Params
 T = TypeVar("T")
 Jaxpr = core.ClosedJaxpr | core.Jaxpr
 Aval = jax.core.ShapedArray
-STAND_IN = "jax_function_in_float32"
-"""The name of a compiled function that only casts around one of JAX's."""
+STAND_IN = "jax_function_in_float32_"
+"""Before the name of one of JAX's functions, it names one that only casts around that."""
 _CALLS = ("jit", "closed_call", "core_call", "eval_jaxpr", "remat2", "checkpoint")
 _CUSTOM_RULES = ("custom_jvp_call", "custom_vjp_call")
 _names: weakref.WeakKeyDictionary[core.Jaxpr, frozenset[str]] = weakref.WeakKeyDictionary()
@@ -127,7 +127,7 @@ def has_callbacks(name: str, params: Params) -> bool:
 
 def is_jaxs_own(params: Params) -> bool:
     """Whether a compiled function is one of JAX's, such as `jnp.linalg.solve`, or a stand-in."""
-    if params.get("name") == STAND_IN:
+    if str(params.get("name")).startswith(STAND_IN):
         return True
     return all(JAX_FOLDER in (jaxpr.debug_info.func_src_info or "") for jaxpr in inner(params))
 

@@ -120,9 +120,11 @@ class Shadow:
             if out.exact is not None and out.exact.dtype.kind in "iu":
                 out.exact = out.exact.astype(np.float64)
             self._inherit(out, key, operation, data)
-            if exacts and out.any_wrong and _is_free_choice(operation, position, reals, exacts):
-                out.set_exact(None)
-                out.traits |= Trait.DRIFTING
+            if exacts and _is_free_choice(operation, position, reals, exacts):
+                self.session.tell("factorised", site)
+                if out.any_wrong:
+                    out.set_exact(None)
+                    out.traits |= Trait.DRIFTING
             step = Step(operation, inputs, out, key, self.session.repeats, position, access)
             out.suspects = distinct(_passed_on(step, data))
             self._examine(step)
@@ -176,7 +178,10 @@ def _is_free_choice(
     operation: Operation, position: int, reals: list[Array], exacts: list[Array]
 ) -> bool:
     """Whether a result is a factor of a matrix, for which the runs may choose differently."""
-    name = str(operation.params.get("name", operation.name)).lstrip("_").removesuffix("_factor")
+    if operation.name != "jit" and operation.name not in FACTORISATIONS:
+        return False
+    name = str(operation.params.get("name", operation.name)).removeprefix(jaxprs.STAND_IN)
+    name = name.lstrip("_").removesuffix("_factor")
     if name in ("eigh", "svd"):
         # Eigenvalues and singular values are unique, and have an axis fewer than the factors.
         return reals[position].ndim > min(real.ndim for real in reals)

@@ -226,8 +226,8 @@ def _describe_site(call: Call) -> None:
     """Leaves on the site what only Python can see, for when its primitives are followed."""
     site, module = call.site, str(getattr(call.function, "__module__", ""))
     site.names_dtype |= call.requested_dtype is not None
-    site.saturates |= module.startswith("jax") and ".nn" in module
-    site.is_careful |= site.saturates or (module.startswith("jax") and ".scipy" in module)
+    if module.startswith("jax"):
+        site.note_callee(module.split("."))
     if call.form is Form.INDEX or call.package == "numpy":
         return
     given, takes_integers = call.arguments, call.is_elementwise or isinstance(call.owner, type)

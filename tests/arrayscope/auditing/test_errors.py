@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from jax import lax
+from jax import lax, scipy
 
 import arrayscope
 from tests.arrayscope.auditing import by_hand
@@ -214,3 +214,53 @@ def test_the_models_round_only_the_operands_of_products_that_allow_it():
 def test_bad_input_is_refused_with_its_cause(args, options, kind, message):
     with pytest.raises(kind, match=message):
         arrayscope.audit(*args, **options)
+
+
+def principal_components(x):
+    _, vectors = jnp.linalg.eigh(x.T @ x)
+    return x @ vectors[:, -2:], vectors[:, -1], jnp.linalg.svd(x)[2][:2]
+
+
+def test_the_sign_of_an_eigenvector_is_no_error():
+    for seed in range(4):
+        x = np.random.default_rng(seed).normal(size=(8, 8)) * np.geomspace(1, 200, 8)
+        report = arrayscope.audit(principal_components, x, formats=["float32", "bfloat16"])
+        assert report["float32"].error < 1e-5
+        assert report["bfloat16"].error < 0.05
+        assert report["bfloat16"].findings == []
+        assert any("`eigh` at line" in note for note in report["float32"].notes)
+        assert report.keep_in_float32("bfloat16", tolerance=0.05).lines == []
+
+
+def test_a_sign_that_rounding_flips_is_an_error_beside_eigenvalues():
+    def shifted(x):
+        return jnp.linalg.eigvalsh(x @ x.T).sum() * jnp.sign((x[0] * 0 + 1 + 1e-3) - 1 - 5e-4)
+
+    assert arrayscope.audit(shifted, X, formats="bfloat16")["bfloat16"].error > 1.9
+
+
+@pytest.mark.parametrize(
+    "fit", [lambda a, b: jnp.linalg.lstsq(a, b)[0], lambda a, b: jnp.linalg.pinv(a) @ b]
+)
+def test_a_call_that_borrows_float32_also_gets_its_cut_off(fit):
+    a = np.random.default_rng(0).normal(size=(200, 3))
+    assert arrayscope.audit(fit, a, a.sum(1), formats="bfloat16")["bfloat16"].error < 0.01
+
+
+def test_a_bitcast_is_given_the_dtype_it_was_written_for():
+    def truncated(x):
+        bits = lax.bitcast_convert_type(x, jnp.int32) & ~0xF
+        return lax.bitcast_convert_type(bits, jnp.float32).sum()
+
+    assert arrayscope.audit(truncated, abs(X), formats="float32")["float32"].error < 1e-6
+
+
+@pytest.mark.parametrize("special", [scipy.special.sici, partial(scipy.special.hyp1f1, 0.3, 0.7)])
+def test_the_inside_of_a_special_function_is_not_blamed(special):
+    report = arrayscope.audit(lambda x: special(x), abs(X) / 4, formats="bfloat16")
+    assert report["bfloat16"].findings == []
+
+
+def test_complex_results_are_said_to_stay_wide():
+    (note,) = arrayscope.audit(lambda z: z * z, X + 1j, formats="bfloat16")["bfloat16"].notes
+    assert note.startswith("JAX has no complex bfloat16")
