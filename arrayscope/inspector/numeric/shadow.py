@@ -141,6 +141,9 @@ class Shadow:
                 suspect.is_internal = site.is_careful and step.host is None
                 suspect.common |= suspect.expected
                 born = ways.born(step)
+                if any(out.suspects.values()):
+                    # A nan made of an inf belongs to the fault that is being followed already.
+                    born = born & ~step.in_any_input(lambda value: ~np.isfinite(value.stored))
                 way = ways.started(step, born) if born.any() else ()
                 out.suspects = distinct([*out.suspects.items(), (suspect, way)])
                 break

@@ -193,7 +193,11 @@ class Value:
         """The suspects that would be findings if this were an output."""
         faults = {s: way for s, way in self.suspects.items() if s.counts(self, way)}
         telling = {suspect: way for suspect, way in faults.items() if not suspect.common}
-        return telling or dict(sorted(faults.items(), key=lambda item: item[0].rank)[:1])
+        if any(telling.values()):
+            return telling
+        # A fault that only cost digits does not account for a nan or an inf beside it.
+        others = [(suspect, way) for suspect, way in faults.items() if way or not telling]
+        return telling | dict(sorted(others, key=lambda item: item[0].rank)[:1])
 
 
 @dataclass(frozen=True)

@@ -216,6 +216,19 @@ def test_bad_input_is_refused_with_its_cause(args, options, kind, message):
         arrayscope.audit(*args, **options)
 
 
+def test_a_nan_is_not_put_down_to_a_cancellation_in_other_elements():
+    def weighted(x):
+        weights = jnp.exp(x)
+        inverse = 1 / weights
+        return (inverse + 3e-3) - inverse
+
+    report = arrayscope.audit(weighted, jnp.array([-20.0, *[-1.0] * 63]), formats="float16")
+    by_kind = {finding.kind: finding for finding in report["float16"].findings}
+    assert by_kind["underflow"].line == line_of(weighted, "jnp.exp")
+    assert by_kind["underflow"].way[-1].value.endswith("nan")
+    assert not by_kind["cancellation"].way
+
+
 def principal_components(x):
     _, vectors = jnp.linalg.eigh(x.T @ x)
     return x @ vectors[:, -2:], vectors[:, -1], jnp.linalg.svd(x)[2][:2]
