@@ -32,7 +32,7 @@ class Spellings:
         )
 
     def _repr_html_(self) -> str:
-        return f"<style>{html.CSS}</style>{html.plots(self._paired())}"
+        return html.plots_fragment(self._paired())
 
     def _paired(self) -> list[Curve]:
         both = [name for name in self.first if name in self.second]

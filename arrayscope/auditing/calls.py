@@ -12,6 +12,7 @@ import numpy as np
 from jax.extend import core
 from jax.sharding import NamedSharding
 
+from arrayscope.inspector.code import source, syntax
 from arrayscope.inspector.code.sites import Site, Sites
 from arrayscope.inspector.events import is_array
 from arrayscope.inspector.numeric import dtypes, jaxprs, retyping
@@ -164,8 +165,14 @@ class Call:
 
 
 def name_of(function: Callable[..., object]) -> str:
+    """A lambda has no name of its own, so it goes by its code where that can be read."""
     definition = _unwrapped(function)
-    return str(getattr(definition, "__name__", type(definition).__name__))
+    name = str(getattr(definition, "__name__", type(definition).__name__))
+    if name == "<lambda>" and inspect.isfunction(definition):
+        code = definition.__code__
+        if node := source.read(code.co_filename).lambda_of(code):
+            return syntax.brief(node)
+    return name
 
 
 def allowing(dtype: DType) -> AbstractContextManager[object]:

@@ -30,8 +30,14 @@ def around(x: float) -> tuple[float, float]:
 
 
 def measured(label: str, fmt: Format, at: Array, got: list[Array], wanted: list[Array]) -> Curve:
-    """Each output has a row for each input. The worst element of a row counts."""
-    rows = (comparing.each_error(*pair) for pair in zip(got, wanted, strict=True))
+    """Each output has a row for each input. The worst element of a row counts.
+
+    Where both runs give 0 there is no point, since float64 may have lost the answer too.
+    """
+    rows = (
+        np.where((one == 0) & (other == 0), np.nan, comparing.each_error(one, other))
+        for one, other in zip(got, wanted, strict=True)
+    )
     worst = np.fmax.reduce(np.hstack([row.reshape(len(at), -1) for row in rows]), axis=1)
     points = dict(zip(dtypes.cast(at, np.float64).tolist(), worst.tolist(), strict=True))
     defined = {x: error for x, error in points.items() if not np.isnan(error)}

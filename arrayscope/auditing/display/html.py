@@ -34,5 +34,10 @@ def plots(curves: Sequence[Curve]) -> str:
     return _framed(_ENVIRONMENT.get_template("plots.html").render(curves=curves))
 
 
+def plots_fragment(curves: Sequence[Curve]) -> str:
+    """The same with their styles."""
+    return _ENVIRONMENT.get_template("styles.html").render() + plots(curves)
+
+
 def _framed(markup: str) -> str:
     return f'<div class="arrayscope audit">{markup}</div>'

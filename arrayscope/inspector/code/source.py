@@ -9,6 +9,7 @@ import sysconfig
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
+from types import CodeType
 
 import jax
 
@@ -55,6 +56,7 @@ class Source:
         self._lines = text.split("\n")
         self.statements: dict[int, Statement] = {}
         self._by_end: dict[tuple[int | None, int | None], list[_OPERATIONS]] = defaultdict(list)
+        self._lambdas: list[ast.Lambda] = []
         try:
             tree = ast.parse(text)
         except (SyntaxError, ValueError, RecursionError):
@@ -63,6 +65,8 @@ class Source:
         for node in ast.walk(tree):
             if isinstance(node, _OPERATIONS):
                 self._by_end[node.end_lineno, node.end_col_offset].append(node)
+            elif isinstance(node, ast.Lambda):
+                self._lambdas.append(node)
 
     def operation_at(self, span: Span) -> ast.AST | None:
         """The operator, index or call that an instruction belongs to."""
@@ -74,6 +78,15 @@ class Source:
         # In a chain of methods over several lines, Python starts each call at its method's name.
         calls = [node for node in nodes if isinstance(node, ast.Call)]
         return next((call for call in calls if call.lineno < (line or 0)), None)
+
+    def lambda_of(self, code: CodeType) -> ast.Lambda | None:
+        """A line may have several. The one meant has an instruction that spans all of its body."""
+        spans = set(code.co_positions())
+        for node in self._lambdas:
+            body = node.body
+            if (body.lineno, body.end_lineno, body.col_offset, body.end_col_offset) in spans:
+                return node
+        return None
 
     def ignores(self, kind: str, line: int) -> bool:
         """Whether the statement on a line carries `# arrayscope: ignore[kind]`."""

@@ -153,6 +153,16 @@ def test_two_spellings_of_a_function_of_one_number(cancelling):
         cancelling.beside(jnp.expm1)
 
 
+def test_lambdas_go_by_their_code_and_a_zero_in_both_runs_is_not_called_exact():
+    naive, careful = (lambda x: 1 - jnp.cos(x)), (lambda x: 2 * jnp.sin(x / 2) ** 2)
+    both = arrayscope.audit(naive, 1e-3, formats="float32").beside(careful)
+    first, second = both.first["float32"], both.second["float32"]
+    assert first.label == "lambda x: 1 - jnp.cos(x)"
+    assert second.label == "lambda x: 2 * jnp.sin(x / 2) ** 2"
+    assert first.errors[0] == 1
+    assert first.inputs[0] > 1e-9 > second.inputs[0]
+
+
 def test_a_flax_step_that_updates_in_place_leaves_the_model_alone(nnx):
     import optax
 
