@@ -199,8 +199,10 @@ def _examination(
             leaves = [call.floats[position] for position in sorted(descent.arguments)]
             sources[name] = descent.added_at, leaves
             session.report_faults(dict(descent.faults), name.removeprefix(RESULT))
+    if not _findings(session):
+        _report_excused(session, outputs)
     return Examination(
-        [finding for finding in session.current_findings() if finding.kind in _KINDS],
+        _findings(session),
         recorder.digits(backward=False),
         recorder.digits(backward=True),
         recorder.magnitudes(),
@@ -208,3 +210,17 @@ def _examination(
         list(session.notes()),
         session.listener(_Factorisations).first,
     )
+
+
+def _findings(session: Session) -> list[Finding]:
+    return [finding for finding in session.current_findings() if finding.kind in _KINDS]
+
+
+def _report_excused(session: Session, outputs: Mapping[str, Value]) -> None:
+    """The inspector lets an overflow in a function such as `softmax` pass, as it is written for
+    one. But if an output is far off and nothing else explains that, it was the cause after all."""
+    for name, value in outputs.items():
+        out_of_range = [one for one in value.suspects if not one.is_about_digits]
+        if value.far_off and out_of_range:
+            likeliest = min(out_of_range, key=lambda suspect: suspect.rank)
+            session.report_faults({likeliest: ()}, name.removeprefix(RESULT))

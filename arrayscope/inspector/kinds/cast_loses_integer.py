@@ -96,13 +96,14 @@ class CastLosesInteger(Check):
 def _counts(step: Step) -> Array:
     """Where the source is an integer, or a float that counts something.
 
-    A round 1e9 is a magnitude, a factor is a measurement, and large floats are all whole.
+    A round 1e9 is a magnitude, a factor is a measurement, and large floats are all whole. So are
+    sums of coarsely rounded terms, but not in the float64 run.
     """
     source, dtype = step.inputs[0], step.inputs[0].real.dtype
     if not dtypes.is_float(dtype):
         return np.array(dtypes.is_int(dtype))
     stored = source.stored
-    whole = (stored == np.floor(stored)) & (abs(stored) * dtypes.limits(dtype).gap < 1)
+    whole = (source.best == np.floor(source.best)) & (abs(stored) * dtypes.limits(dtype).gap < 1)
     if step.host is None:
         return np.asarray(whole & (whole.all() and whole.size >= 16 and (stored >= 0).all()))
     return np.asarray(whole & (stored % 1000 != 0) & (not step.site.operator))

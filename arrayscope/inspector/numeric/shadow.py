@@ -12,6 +12,7 @@ from arrayscope.inspector.numeric import arithmetic, dtypes, indexing, jaxprs, s
 from arrayscope.inspector.numeric.dtypes import Array, DType
 from arrayscope.inspector.numeric.operations import (
     CONVERT,
+    ELEMENTWISE,
     EXACT,
     EXPONENTIALS,
     FACTORISATIONS,
@@ -208,7 +209,9 @@ def _passed_on(step: Step, inputs: list[Value]) -> Iterator[tuple[Suspect, Way]]
                 yield Lasting(suspect.finding_for(way)), ()
             elif passes and out.wrongly_nonfinite and (born := ways.born(step) & out.wrong).any():
                 blamed = born & step.in_any_input(lambda v, carrier=value: v.wrong & (v is carrier))  # type: ignore[misc]
-                yield suspect, ways.started(step, blamed) if blamed.any() else ()
+                # Where elements mix, a few small wrong ones are no likelier a cause than the rest.
+                is_cause = blamed.any() and (step.name in ELEMENTWISE or value.notably_wrong)
+                yield suspect, ways.started(step, blamed) if is_cause else ()
             elif passes:
                 yield suspect, ()
 

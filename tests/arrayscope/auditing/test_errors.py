@@ -229,6 +229,29 @@ def test_a_nan_is_not_put_down_to_a_cancellation_in_other_elements():
     assert not by_kind["cancellation"].way
 
 
+def distances(x):
+    squares = (x * x).sum(1)
+    return squares[:, None] + squares - 2 * x @ x.T
+
+
+def gaussian_process(x):
+    return jnp.linalg.cholesky(jnp.exp(-((x - x.T) ** 2)) + 1e-4 * jnp.eye(len(x), dtype=x.dtype))
+
+
+@pytest.mark.parametrize(
+    ("function", "x", "format", "kind"),
+    [
+        (distances, np.tile(X, (2, 1)) + 30, "bfloat16", "cancellation"),
+        (gaussian_process, X.reshape(-1, 1), "float16", "invalid-operation"),
+        (lambda x: jax.nn.standardize(x), 300 * X, "float16", "overflow"),
+    ],
+)
+def test_a_large_error_is_put_down_to_its_own_cause(function, x, format, kind):
+    report = arrayscope.audit(function, x, formats=format)[format]
+    assert report.error > 0.5
+    assert [finding.kind for finding in report.findings] == [kind]
+
+
 def principal_components(x):
     _, vectors = jnp.linalg.eigh(x.T @ x)
     return x @ vectors[:, -2:], vectors[:, -1], jnp.linalg.svd(x)[2][:2]
