@@ -33,6 +33,10 @@ def test_an_assignment_is_built_and_its_link_shows_only_its_exercises(visit):
     saved = read_assignment(download.value.path().read_text(), load_catalog())
     assert saved.title == "Week 3"
     assert saved.points == {"fused_chain": 4, "average_pixels": 1.5, "histogram": 1}
+    page.get_by_role("textbox", name="Title").fill("Week 4")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="assignment.toml").press("Enter")
+    assert read_assignment(download.value.path().read_text(), load_catalog()).title == "Week 4"
 
     page.get_by_role("link", name="See it as a student").click()
     expect(page.get_by_text("0 of 6.5 points. Due Friday 15 January 2027, 23:59")).to_be_visible()
