@@ -12,7 +12,8 @@ expect.set_options(timeout=30_000)
 USUAL_BROWSER = {"viewport": {"width": 1280, "height": 720}, "reduced_motion": "reduce"}
 
 
-@pytest.fixture(scope="session")
+# Playwright keeps an event loop running, beside which later tests could not start their own.
+@pytest.fixture(scope="package")
 def browser():
     if live.find_chromium() is None:
         notice = "Chromium is not installed: put it on PATH, or name it in CHROMIUM."
@@ -23,7 +24,7 @@ def browser():
         yield browser
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def server(browser):
     command = [sys.executable, "-m", "tests.browser.without_look_ahead", "--no-browser", "--port"]
     with live.serving(command) as server:
