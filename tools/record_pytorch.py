@@ -8,6 +8,7 @@ An operand is written `int8[]` (a tensor with a dimension), `int8` (a zero-dimen
 import itertools
 import operator
 import warnings
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -38,7 +39,7 @@ OPERANDS = {
 }
 
 
-def result(apply, left, right):
+def result(apply: Callable[..., torch.Tensor], left: object, right: object) -> str:
     try:
         return str(apply(left, right).dtype).removeprefix("torch.")
     except (RuntimeError, TypeError):
