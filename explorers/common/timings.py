@@ -66,15 +66,18 @@ class Speed(StrEnum):
 
 @dataclass(frozen=True)
 class Comparison:
-    """How `timing` compares with `baseline`. As text: "3× faster", or "too noisy to tell"."""
+    """How `timing` compares with `baseline`. As text: "3× faster", or why one cannot tell."""
 
     timing: Timing
     baseline: Timing
 
     @property
+    def has_too_few_samples(self) -> bool:
+        return min(self.timing.samples, self.baseline.samples) < MIN_SAMPLES
+
+    @property
     def speed(self) -> Speed:
-        too_few = min(self.timing.samples, self.baseline.samples) < MIN_SAMPLES
-        if too_few or self.factor < SMALLEST_REAL_RATIO:
+        if self.has_too_few_samples or self.factor < SMALLEST_REAL_RATIO:
             return Speed.CANNOT_TELL
         if self.timing.high < self.baseline.low:
             return Speed.FASTER
@@ -96,7 +99,7 @@ class Comparison:
 
     def __str__(self) -> str:
         if self.speed is Speed.CANNOT_TELL:
-            return TOO_NOISY
+            return "too early to tell" if self.has_too_few_samples else TOO_NOISY
         return f"{units.factor(self.factor)} {self.speed}"
 
 

@@ -54,7 +54,7 @@ def timeline_why(measured: Timeline, wait: str) -> str:
 def reading_error(comparison: Comparison) -> str:
     """How a stopwatch's reading compares with the honest time."""
     if comparison.speed is Speed.CANNOT_TELL:
-        return TOO_NOISY
+        return str(comparison)
     direction = "short" if comparison.speed is Speed.FASTER else "long"
     return f"{units.factor(comparison.factor)} too {direction}"
 
@@ -98,5 +98,5 @@ def _without_warm_up(readings: Readings) -> str:
 def _not_as_expected(stopwatch: str, comparison: Comparison) -> str:
     readings = f"{stopwatch} it read {comparison.timing}, against an honest {comparison.baseline}"
     if comparison.speed is Speed.CANNOT_TELL:
-        return f"{readings}: {TOO_NOISY}."
+        return f"{readings}: {comparison}."
     return f"{readings}. That mistake cannot explain this, so measure again."

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from explorers.common import units
-from explorers.common.timings import TOO_NOISY, Comparison, Speed
+from explorers.common.timings import Comparison, Speed
 from explorers.fusion.evidence import Agreement, Evidence, Outcome
 from explorers.fusion.sweep import Point, most_telling
 
@@ -86,7 +86,7 @@ def timing_headline(points: Sequence[Point]) -> tuple[str, str]:
     """The answer and a line of detail, both about the `most_telling` size."""
     point = most_telling(points)
     if point.jit.speed is Speed.CANNOT_TELL:
-        answer = f"jit against eager: {TOO_NOISY}"
+        answer = f"jit against eager: {point.jit}"
     else:
         answer = f"jit is {point.jit} than eager"
     eager, unfused, fused = (
@@ -128,7 +128,7 @@ def timing_why(points: Sequence[Point]) -> str:
 
 def _fusion_at(point: Point) -> str:
     if point.fusion.speed is Speed.CANNOT_TELL:
-        return f"What fusion itself does is {TOO_NOISY}."
+        return f"What fusion itself does is {point.fusion}."
     if point.fusion.speed is Speed.SLOWER:
         return f"Fusion itself makes it {point.fusion}."
     if point.fusion_share is None:

@@ -26,7 +26,8 @@ def test_a_comparison_is_clear_only_if_the_spreads_are_apart(seconds, baseline):
     comparison, expected = Comparison(one, other), verdict(seconds, baseline)
     assert comparison.speed == expected
     if one.low <= other.high and other.low <= one.high:
-        assert str(comparison) == "too noisy to tell"
+        why = "early" if min(len(seconds), len(baseline)) < 5 else "noisy"
+        assert str(comparison) == f"too {why} to tell"
     if expected != "cannot tell":
         factor, word = str(comparison).split("× ")
         ratio = max(one.median / other.median, other.median / one.median)

@@ -193,7 +193,7 @@ def test_the_words_and_the_table_follow_the_timings(sizes):
     answer, detail = explain.timing_headline(points)
     elements = int(re.match(r"At ([\d,]+) elements", detail)[1].replace(",", ""))
     eager, unfused, fused, _ = sizes[[each.elements for each in points].index(elements)]
-    words = {"faster": "× faster", "slower": "× slower", "cannot tell": "too noisy to tell"}
+    words = {"faster": "× faster", "slower": "× slower", "cannot tell": " to tell"}
     jit, fusion = verdict(fused, eager), verdict(fused, unfused)
     assert words[jit] in answer
     if jit == fusion == "faster":

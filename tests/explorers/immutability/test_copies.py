@@ -70,7 +70,7 @@ def test_the_words_follow_the_timings(first, second):
     measured = Copies(tuple(found.values()), timings, QUIET)
     said = explain_copies.headline(found, measured)[1], explain_copies.why(measured)
     for text, expected in zip(said, (verdict(first, second), verdict(second, first)), strict=True):
-        assert ("too noisy to tell" in text) is (expected == "cannot tell")
+        assert (" to tell" in text) is (expected == "cannot tell")
         assert ("× faster" in text, "× slower" in text) == (
             expected == "faster",
             expected == "slower",

@@ -144,7 +144,7 @@ def test_compile_times_are_measured_up_to_the_length_and_judged_by_their_spreads
     loops.measure(4, events.append)
     ladder, recorded = loops.latest(events), loops.recorded(4)
     assert [rung.length for rung in ladder.rungs] == [1, 2, 4]
-    assert "too noisy to tell" in explain.about_loops(recorded, ladder, 4)[0]
+    assert "too early to tell" in explain.about_loops(recorded, ladder, 4)[0]
     slow, quick = Timing.of([0.3] * 9), Timing.of([0.1] * 9)
     for rung, words in (
         (loops.Rung(4, slow, quick), "3× slower"),
