@@ -21,7 +21,7 @@ arguments and a smaller format's result is this many times larger."""
 def errors(got: Outputs, wanted: Outputs, floats: Sequence[Leaf]) -> list[Output]:
     """For what the function returns; or, if that is nothing, for what it changes in place."""
     names = [name for name in got if name.startswith(RESULT)] or list(got)
-    return [_output(name, _wide(got[name]), _wide(wanted[name]), floats) for name in names]
+    return [_output(name, widened(got[name]), widened(wanted[name]), floats) for name in names]
 
 
 def with_signs_of(got: Outputs, wanted: Outputs) -> Outputs:
@@ -31,7 +31,7 @@ def with_signs_of(got: Outputs, wanted: Outputs) -> Outputs:
     complex. Two runs choose as their rounding falls, and the choice shows in what is made of it.
     """
     return {
-        name: _turned(_wide(got[name]), _wide(array))
+        name: _turned(widened(got[name]), widened(array))
         if name in got and got[name].shape == array.shape and dtypes.is_inexact(array.dtype)
         else array
         for name, array in wanted.items()
@@ -49,7 +49,7 @@ def _turned(got: Array, wanted: Array) -> Array:
 
 def each_error(got: Array, wanted: Array) -> Array:
     """The relative error of each element. It is nan where float64 gives no finite number."""
-    got, wanted = _wide(got), _wide(wanted)
+    got, wanted = widened(got), widened(wanted)
     with np.errstate(all="ignore"):
         error = np.where(got == wanted, 0, abs(got - wanted) / abs(wanted))
     return np.where(np.isfinite(wanted), np.where(np.isnan(error), np.inf, error), np.nan)
@@ -64,10 +64,10 @@ def updates(
         if name not in wanted:
             continue
         moves = [
-            np.nan_to_num(abs(_wide(wanted[name]) - _wide(x.values)), posinf=0) for x in leaves
+            np.nan_to_num(abs(widened(wanted[name]) - widened(x.values)), posinf=0) for x in leaves
         ]
         leaf, move = min(zip(leaves, moves, strict=True), key=lambda pair: pair[1].sum())
-        stays = _wide(got[name]) == _wide(dtypes.cast(leaf.values, dtype))
+        stays = widened(got[name]) == widened(dtypes.cast(leaf.values, dtype))
         # Several outputs may descend from one argument. The nearest is its next version.
         if 0 < (total := float(move.sum())) < found.get(leaf.position, (math.inf,))[0]:
             share, by_size = float(stays[move > 0].mean()), min(float(move[stays].sum()) / total, 1)
@@ -86,7 +86,7 @@ def _output(name: str, got: Array, wanted: Array, floats: Sequence[Leaf]) -> Out
     error, size = _norm(got - wanted), _norm(wanted)
     is_zero = size == 0 or (
         error > _FAR_ABOVE_NOISE * size
-        and size < _FLOAT64_NOISE * max((largest(_wide(x.values)) for x in floats), default=0)
+        and size < _FLOAT64_NOISE * max((largest(widened(x.values)) for x in floats), default=0)
     )
     return Output(name, error, is_absolute=True) if is_zero else Output(name, error / size)
 
@@ -97,6 +97,6 @@ def _norm(array: Array) -> float:
     return scale * float(np.linalg.norm((array / scale).ravel())) if scale else 0.0
 
 
-def _wide(array: Array) -> Array:
+def widened(array: Array) -> Array:
     is_complex = dtypes.family(array.dtype) == "complex"
     return dtypes.cast(array, np.complex128 if is_complex else np.float64)

@@ -30,15 +30,24 @@ def around(x: float) -> tuple[float, float]:
 
 
 def measured(label: str, fmt: Format, at: Array, got: list[Array], wanted: list[Array]) -> Curve:
-    """Each output has a row for each input. The worst element of a row counts.
-
-    Where both runs give 0 there is no point, since float64 may have lost the answer too.
-    """
-    rows = (
-        np.where((one == 0) & (other == 0), np.nan, comparing.each_error(one, other))
-        for one, other in zip(got, wanted, strict=True)
+    """Each output has a row for each input. The worst element of a row counts."""
+    small, wide = (
+        np.hstack([comparing.widened(output).reshape(len(at), -1) for output in outputs])
+        for outputs in (got, wanted)
     )
-    worst = np.fmax.reduce(np.hstack([row.reshape(len(at), -1) for row in rows]), axis=1)
+    errors = np.where(_lost_in_both(small, wide), np.nan, comparing.each_error(small, wide))
+    worst = np.fmax.reduce(errors, axis=1)
     points = dict(zip(dtypes.cast(at, np.float64).tolist(), worst.tolist(), strict=True))
     defined = {x: error for x, error in points.items() if not np.isnan(error)}
     return Curve(label, fmt.name, list(defined), list(defined.values()))
+
+
+def _lost_in_both(got: Array, wanted: Array) -> Array:
+    """Where float64's 0 cannot be trusted, as for `1 - cos(x)` at 1e-9.
+
+    That is in a stretch of inputs at which the format gives 0, and float64 only for some.
+    """
+    is_zero = got == 0
+    stretch = np.cumsum(~is_zero, axis=0) + np.arange(got.shape[1]) * (len(got) + 1)
+    is_doubtful = np.isin(stretch, stretch[is_zero & (wanted != 0)])
+    return np.asarray(is_doubtful & is_zero & (wanted == 0))

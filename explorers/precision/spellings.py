@@ -112,7 +112,7 @@ def _spelling(fmt: Format, at: Array, formula: Formula, wanted: Array) -> Spelli
 def _verdict(one: Spelling) -> str:
     name, count = f"`{one.curve.label}`", len(one.curve.inputs)
     if not count:
-        return f"{name} has no finite value other than 0 at these inputs, even in float64."
+        return f"{name} has no finite value at these inputs, even in float64."
     if not one.unsound:
         return f"{name} stays within a few roundings of float64 at all {count} inputs."
     return (

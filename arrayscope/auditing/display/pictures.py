@@ -155,15 +155,17 @@ def _low_end(array: Magnitudes) -> int:
 class Plot:
     """A curve on logarithmic axes. Errors beyond either end of the axis are drawn at that end."""
 
-    def __init__(self, curve: Curve) -> None:
+    def __init__(self, curve: Curve, shown: Sequence[Curve]) -> None:
+        """Those of the `shown` curves that are in its format share its axes."""
         self.curve = curve
         rounding = dtypes.limits(FORMATS[curve.format].dtype).gap / 2
         self._bottom, self._top = math.floor(math.log10(rounding)) - 2, 0.5
-        sizes = [math.log10(abs(x)) for x in curve.inputs] or [0]
+        inputs = [x for other in shown if other.format == curve.format for x in other.inputs]
+        sizes = [math.log10(abs(x)) for x in inputs] or [0]
         self._left, self._right = min(sizes) - 0.1, max(sizes) + 0.1
         self.rounding = self._height(rounding)
         """Where the error of a single rounding lies."""
-        self.sign = "−" if curve.inputs and curve.inputs[0] < 0 else ""
+        self.sign = "−" if inputs and inputs[0] < 0 else ""
 
     def dots(self, finite: bool) -> str:
         """An SVG path, with a line of no length for each point."""

@@ -161,6 +161,9 @@ def test_lambdas_go_by_their_code_and_a_zero_in_both_runs_is_not_called_exact():
     assert second.label == "lambda x: 2 * jnp.sin(x / 2) ** 2"
     assert first.errors[0] == 1
     assert first.inputs[0] > 1e-9 > second.inputs[0]
+    assert both._repr_html_().count(">1e-9<") == 4
+    (flat,) = arrayscope.audit(jax.nn.relu, -1.0, formats="float32").curves.values()
+    assert flat.errors == [0] * 240
 
 
 def test_a_flax_step_that_updates_in_place_leaves_the_model_alone(nnx):
