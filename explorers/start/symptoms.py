@@ -48,6 +48,13 @@ SYMPTOMS = (
         r"finite.?diff|check_grads|numerical(ly)? (grad|deriv)|gradient check",
         view="differences",
     ),
+    _symptom(
+        "My model is worse in bfloat16 or float16",
+        "precision",
+        r"b?float(16|8)|[bf][fp]?(16|8)\b|(half|mixed|low(er)?).precision",
+        rf"model|train|loss|worse|surviv|safe|diverg|accura|{_NAN}",
+        view="own",
+    ),
     _symptom("A nan turns up during training", "gradients", _NAN, view="graph"),
     _symptom(
         "jit compiles again and again",
@@ -139,6 +146,14 @@ SYMPTOMS = (
     ),
     _symptom("Results differ with and without jit", "precision", "jit", _WRONG, view="jit"),
     _symptom(
+        "Results on a GPU or TPU differ from the CPU's",
+        "precision",
+        r"gpu|tpu|tf32|[ah]100",
+        rf"{_WRONG}|precis|inaccura|tf32",
+        r"result|output|value|number|answer|matmul|product|cpu\b|tf32",
+        view="matmul",
+    ),
+    _symptom(
         "My update to an array has no effect",
         "immutability",
         r"assign|in.?place|immutab|at\[|updat.*(array|effect|nothing)",
@@ -151,6 +166,13 @@ SYMPTOMS = (
         view="update",
         op="get",
         index="10",
+    ),
+    _symptom(
+        "My step runs out of memory",
+        "fusion",
+        r"out of memory|oom\b|resource.exhausted|(peak|much|step's) memory",
+        view="memory",
+        program="own",
     ),
     _symptom(
         "Memory doubles when I update an array",
@@ -171,6 +193,13 @@ SYMPTOMS = (
         view="timing",
     ),
     _symptom("An array is on the wrong device", "devices", r"device|gpu|tpu", view="placement"),
+    _symptom(
+        "Sharding made my step slower",
+        "devices",
+        r"shard|mesh|collective|all.(reduce|gather|to.all)|more (devices|[gt]pus)",
+        rf"{_SLOW}|cost|communicat|traffic|collective|all.(reduce|gather|to.all)",
+        view="own",
+    ),
     _symptom("A sharded result has the wrong layout", "devices", r"shard|mesh", view="sharding"),
 )
 

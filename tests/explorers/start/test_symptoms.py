@@ -33,6 +33,13 @@ def test_every_symptom_leads_to_itself_by_a_valid_link():
         ("dropout mask doesn’t change", "random loop"),
         ("the loss won't go down", "shapes loss"),
         ("float64 is ignored", "precision late-x64"),
+        ("loss is nan in fp16", "precision own"),
+        ("will my model survive bfloat16?", "precision own"),
+        ("different numbers on the GPU", "precision matmul"),
+        ("my array is on the wrong GPU", "devices placement"),
+        ("OOM with a larger batch", "fusion memory own"),
+        ("RESOURCE_EXHAUSTED: Out of memory allocating 9 bytes.", "fusion memory own"),
+        ("where does this all-gather come from", "devices own"),
     ],
 )
 def test_a_symptom_in_other_words_is_understood(text, place):
