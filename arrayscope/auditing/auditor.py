@@ -1,7 +1,7 @@
 """Audits one call: finds the program for each format, runs it, and examines it."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
@@ -19,7 +19,7 @@ from arrayscope.auditing import (
     rewriting,
     running,
 )
-from arrayscope.auditing.calls import Call, Program, allowing
+from arrayscope.auditing.calls import RESULT, Call, Program, allowing
 from arrayscope.auditing.comparing import Outputs
 from arrayscope.auditing.examining import Examination
 from arrayscope.auditing.formats import MODEL_NOTICE, Format
@@ -142,7 +142,13 @@ class Auditor:
 
     @cached_property
     def _precise(self) -> Program:
-        """The function traced in float64, unless it only works in float32."""
+        """The function traced in float64, unless it only works in float32.
+
+        JAX converts a captured NumPy array once for as long as any trace holds it, whether x64 is
+        on or not. A float64 copy would break the user's own later calls, so float32 goes first.
+        """
+        with suppress(Exception):
+            self._trace(_FLOAT32)
         with suppress(Exception):
             return self._trace(_FLOAT64)
         return self._trace(_FLOAT32)
@@ -171,7 +177,8 @@ class Auditor:
             run.program, borrowed = rewriting.fitted(
                 self.call, traced, fmt, every_float, in_float32
             )
-            if run.program is traced and running.is_quick_by_hand(self.call, traced):
+            is_as_written = run.program is traced and fmt.dtype != _FLOAT64
+            if is_as_written and running.is_quick_by_hand(self.call, traced):
                 run.got = running.by_hand(self.call, fmt.dtype)
             else:
                 run.got = running.in_format(self.call, run.program, fmt.dtype, run.guard)
@@ -239,14 +246,22 @@ class Auditor:
             with allowing(fmt.dtype):
                 seen, got, exact = examining.watched(self.call, fmt, self._uncounted, limit)
         except examining.EndlessError as error:
-            return _endless(fmt, wanted, remarks.endless(error.site, limit, fmt), notes)
+            return _endless(fmt, wanted or [RESULT], remarks.endless(error.site, limit, fmt), notes)
         except Exception as error:
             return FormatReport(fmt.name, False, [], notes=[*notes, remarks.cannot_run(fmt, error)])
-        return self._report(fmt, got, {**wanted, **exact}, seen, notes)
+        if wanted is None or seen.has_drawn:
+            got, wanted = {name: got[name] for name in exact}, exact
+        return self._report(fmt, got, wanted, seen, notes)
 
     @cached_property
-    def _eagerly_in_float64(self) -> tuple[Outputs, int]:
-        return examining.counted(self.call)
+    def _eagerly_in_float64(self) -> tuple[Outputs | None, int]:
+        """None if it only works in float32. That goes first, for the reason given at `_precise`."""
+        operations = _FEWEST_STEPS
+        with suppress(examining.EndlessError):
+            _, operations = examining.counted(self.call, _FLOAT32, _FEWEST_STEPS)
+        with suppress(Exception):
+            return examining.counted(self.call, _FLOAT64)
+        return None, operations
 
     @property
     def _uncounted(self) -> Sequence[Format]:
@@ -273,7 +288,9 @@ class Auditor:
         )
 
 
-def _endless(fmt: Format, outputs: Outputs, finding: Finding, notes: list[str]) -> FormatReport:
+def _endless(
+    fmt: Format, outputs: Iterable[str], finding: Finding, notes: list[str]
+) -> FormatReport:
     never = [Output(name, math.inf) for name in outputs]
     return FormatReport(fmt.name, fmt.is_model, never, [finding], notes=notes)
 

@@ -157,7 +157,11 @@ class Call:
             return list(outputs.values())
 
         with allowing(dtype):
-            return Program(jax.make_jaxpr(flat)(*self.types(dtype)), tuple(names))
+            closed = jax.make_jaxpr(flat)(*self.types(dtype))
+            if dtype == np.float64:
+                # It is ill typed if it captures a NumPy array that JAX has converted without x64.
+                core.check_jaxpr(closed.jaxpr)
+        return Program(closed, tuple(names))
 
     def site_of(self, equations: Sequence[core.JaxprEqn]) -> Site:
         """The user's place for the last of some nested equations."""

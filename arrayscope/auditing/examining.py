@@ -1,6 +1,7 @@
 """Takes a call through the inspector's float64 run, for its findings, digits and magnitudes."""
 
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ import jax
 import numpy as np
 from jax.extend import core
 
-from arrayscope.auditing.calls import RESULT, Call, Leaf, Program
+from arrayscope.auditing.calls import RESULT, Call, Leaf, Program, allowing
 from arrayscope.auditing.formats import Format
 from arrayscope.auditing.recording import Recorder, descent_of
 from arrayscope.auditing.results import Magnitudes
@@ -21,7 +22,7 @@ from arrayscope.inspector.code.sites import Host, Site, Sites
 from arrayscope.inspector.code.source import JAX_FOLDER
 from arrayscope.inspector.events import is_concrete
 from arrayscope.inspector.numeric import dtypes, jaxprs
-from arrayscope.inspector.numeric.dtypes import Array
+from arrayscope.inspector.numeric.dtypes import Array, DType
 from arrayscope.inspector.numeric.operations import CONVERT
 from arrayscope.inspector.numeric.replay import Replay
 from arrayscope.inspector.numeric.shadow import Shadow
@@ -46,6 +47,18 @@ class EndlessError(Exception):
         self.site = site
 
 
+@dataclass
+class _Counter:
+    call: Call
+    most_operations: float
+    operations: int = 0
+
+    def count(self) -> None:
+        self.operations += 1
+        if self.operations > self.most_operations:
+            raise EndlessError(self.call.sites.current())
+
+
 @dataclass(frozen=True)
 class Examination:
     findings: list[Finding]
@@ -55,6 +68,8 @@ class Examination:
     sources: dict[str, tuple[Site, list[Leaf]]]
     """For each output that may be an updated argument: where it was added to, and which ones."""
     notes: list[str]
+    has_drawn: bool
+    """Whether it drew random numbers, which differ by dtype."""
     factorisation: Site | None
     """The first place that takes a factor of a matrix for which there are other right answers."""
 
@@ -122,16 +137,10 @@ def watched(
 ) -> tuple[Examination, dict[str, Array], dict[str, Array]]:
     """For a function that cannot be traced: runs it eagerly, and also returns its outputs.
 
-    If it draws random numbers, which differ by dtype, the third result has the outputs of the
-    inspector's float64 run, which drew the same ones. Only arrays can be compared then.
+    The third result has those that are arrays from the inspector's float64 run, which drew the
+    same random numbers.
     """
-    operations = itertools.count()
-
-    def count() -> None:
-        if next(operations) > most_operations:
-            raise EndlessError(call.sites.current())
-
-    watch = Watch(False, call.sites.is_user_file, count)
+    watch = Watch(False, call.sites.is_user_file, _Counter(call, most_operations).count)
     session, held = watch.session, watch.session.listener(Outputs)
     recorder = _attach(session, fmt, ranges_for)
     values = _arguments(call, fmt, Shadow(session), recorder)
@@ -145,25 +154,25 @@ def watched(
         arrays = {name: array for name, array in results.items() if is_concrete(array)}
         outputs = {name: kept for name, array in arrays.items() if (kept := held.recall(array))}
     got = {name: np.asarray(array) for name, array in results.items()}
-    if recorder.has_drawn:
-        got = {name: got[name] for name in outputs}
-    exact = {name: value.best for name, value in outputs.items() if recorder.has_drawn}
+    exact = {name: value.best for name, value in outputs.items()}
     return _examination(call, session, recorder, outputs), got, exact
 
 
-def counted(call: Call) -> tuple[dict[str, Array], int]:
-    """The outputs of an eager run in float64, and how many operations it took."""
-    operations = itertools.count()
+def counted(
+    call: Call, dtype: DType, most_operations: float = math.inf
+) -> tuple[dict[str, Array], int]:
+    """The outputs of an eager run, and how many operations it took."""
+    counter = _Counter(call, most_operations)
 
     def count(_: object, __: str, ___: object, ____: object, run: Callable[[], T], /) -> T:
-        next(operations)
+        counter.count()
         return run()
 
-    with jax.enable_x64(True):
-        floats = call.placed(call.cast(np.dtype(np.float64)))
+    with allowing(dtype):
+        floats = call.placed(call.cast(dtype))
         with trace.watching(count):
             results = call.run(floats)
-    return {name: np.asarray(array) for name, array in results.items()}, next(operations)
+    return {name: np.asarray(array) for name, array in results.items()}, counter.operations
 
 
 def _attach(session: Session, fmt: Format, ranges_for: Sequence[Format]) -> Recorder:
@@ -208,6 +217,7 @@ def _examination(
         recorder.magnitudes(),
         sources,
         list(session.notes()),
+        recorder.has_drawn,
         session.listener(_Factorisations).first,
     )
 

@@ -252,6 +252,21 @@ def test_a_large_error_is_put_down_to_its_own_cause(function, x, format, kind):
     assert [finding.kind for finding in report.findings] == [kind]
 
 
+@pytest.mark.parametrize("inner", [lambda function: function, jax.jit])
+@pytest.mark.parametrize("needs_values", [False, True])
+def test_captured_numpy_arrays_work_and_leave_the_function_working(inner, needs_values):
+    weights, order = np.linspace(0.3, 1, 8), np.arange(8)[::-1].copy()
+    product = inner(lambda x: (x * weights)[order] @ weights)
+
+    def function(x):
+        return x if needs_values and x.sum() < 0 else product(x)
+
+    report = arrayscope.audit(function, abs(X), formats=["float32", "bfloat16"])
+    assert report["float32"].error < 1e-6
+    assert 1e-4 < report["bfloat16"].error < 1e-2
+    assert function(jnp.asarray(abs(X))).dtype == jnp.float32
+
+
 def principal_components(x):
     _, vectors = jnp.linalg.eigh(x.T @ x)
     return x @ vectors[:, -2:], vectors[:, -1], jnp.linalg.svd(x)[2][:2]
