@@ -21,6 +21,8 @@ SPELLINGS = {
         "return jnp.asarray(np.float32(x_int) + np.float32(x_float64))": RIGHT,
         "return jnp.float32(np.float64(x_int) + np.float64(x_float64))": "adds_first",
         "return jnp.float32(x_int) + x_float64": None,
+        "return add(x_int, x_float64)\nONE = np.ones(1)\n"
+        "add = jax.jit(lambda a, b: jnp.float32((jnp.float32(a) + jnp.float32(b)) * ONE))": RIGHT,
     },
     "masked_mean": {"return values[mask].sum() / jnp.count_nonzero(mask)": "divides_by_an_integer"},
     "stable_variance": {

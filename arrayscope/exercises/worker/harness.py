@@ -69,7 +69,10 @@ def observe(
         if error:
             return
         answer = _guarded(function, request)
-        for trial in request.trials:
+        for position, trial in enumerate(request.trials):
+            if position and trial.x64 != request.trials[position - 1].x64:
+                # A cached trace keeps the answer's NumPy arrays in the width of the other setting.
+                jax.clear_caches()
             changes.clear()
             probe = known_probes[trial.probe] if trial.probe else None
             seen = (
