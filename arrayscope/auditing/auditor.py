@@ -155,13 +155,15 @@ class Auditor:
 
     @contextmanager
     def _as_when_asked(self) -> Iterator[None]:
-        """The search and the curves may run much later than the audit. And a nan is a result here,
-        whatever the user has asked JAX and NumPy to do about one."""
+        """The search and the curves may run much later than the audit. And the user's debugging
+        settings are off: here a nan is a result, and programs must be compiled and given arrays."""
         with (
             jax.enable_x64(self._x64),
             nullcontext() if self._mesh.empty else jax.set_mesh(self._mesh),
             jax.debug_nans(False),
             jax.debug_infs(False),
+            jax.disable_jit(False),
+            jax.transfer_guard("allow"),
             np.errstate(all="ignore"),
         ):
             yield

@@ -27,6 +27,7 @@ def split_options(keywords: Mapping[str, object]) -> tuple[dict[str, object], di
     return {name: keywords[name] for name in keywords if name not in options}, options
 
 
+@jax.disable_jit(False)  # Otherwise loops would be unrolled, and not compiled.
 def trace(
     function: Function,
     args: tuple[object, ...],

@@ -267,6 +267,19 @@ def test_captured_numpy_arrays_work_and_leave_the_function_working(inner, needs_
     assert function(jnp.asarray(abs(X))).dtype == jnp.float32
 
 
+@pytest.mark.parametrize("setting", [jax.disable_jit, partial(jax.transfer_guard, "disallow")])
+def test_debugging_settings_change_nothing(setting):
+    x = jnp.asarray(X)
+
+    def figures():
+        report = arrayscope.audit(loops, x, formats="float16")
+        return report["float16"].error, arrayscope.explain(loops, x).peak_bytes
+
+    with setting():
+        debugged = figures()
+    assert debugged == figures()
+
+
 def principal_components(x):
     _, vectors = jnp.linalg.eigh(x.T @ x)
     return x @ vectors[:, -2:], vectors[:, -1], jnp.linalg.svd(x)[2][:2]
