@@ -252,6 +252,7 @@ class Auditor:
         except Exception as error:
             return FormatReport(fmt.name, False, [], notes=[*notes, remarks.cannot_run(fmt, error)])
         if wanted is None or seen.has_drawn:
+            notes += [remarks.not_compared(name) for name in got if name not in exact]
             got, wanted = {name: got[name] for name in exact}, exact
         return self._report(fmt, got, wanted, seen, notes)
 

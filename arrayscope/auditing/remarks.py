@@ -23,6 +23,13 @@ def ran_eagerly(error: Exception) -> str:
     )
 
 
+def not_compared(output: str) -> str:
+    return (
+        f"`{output}` is not compared. The function could not be repeated in float64, and only JAX "
+        "arrays can be followed without that. Return it as one."
+    )
+
+
 def cannot_run(fmt: Format, error: Exception) -> str:
     return f"JAX cannot run the function in {fmt.name}. {_brief(error)}"
 

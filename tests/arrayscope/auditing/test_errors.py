@@ -280,6 +280,16 @@ def test_debugging_settings_change_nothing(setting):
     assert debugged == figures()
 
 
+def test_a_number_that_has_no_float64_run_is_said_to_be_left_out():
+    def noisy(x):
+        total = (x + jax.random.normal(jax.random.key(0), dtype=x.dtype)).sum()
+        return total, float(total)
+
+    report = arrayscope.audit(noisy, X, formats="float16")["float16"]
+    assert [output.name for output in report.outputs] == ["result[0]"]
+    assert any(note.startswith("`result[1]` is not compared") for note in report.notes)
+
+
 def principal_components(x):
     _, vectors = jnp.linalg.eigh(x.T @ x)
     return x @ vectors[:, -2:], vectors[:, -1], jnp.linalg.svd(x)[2][:2]
