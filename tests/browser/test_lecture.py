@@ -44,7 +44,8 @@ def expect_ruling(page, step):
             (id) => document.querySelector(`[data-testid=${id}]`)?.textContent ?? "")"""
     )
     agreed = f"{step.label(step.answer)} is right: JAX agrees.".replace("`", "")
-    is_unclear = re.search(r" to tell|Ready on return|slower than|block: \S+ too long", answer)
+    unclear = r"too (noisy|early)|Ready on return|slower than|block: \S+ too long"
+    is_unclear = re.search(unclear, answer)
     assert said == agreed or (is_unclear and "lacks" in said)
 
 

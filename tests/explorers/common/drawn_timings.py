@@ -50,3 +50,10 @@ def _rank(count):
 
 def claims_equality(text):
     return any(words in text.lower() for words in CLAIMS_OF_EQUALITY)
+
+
+def in_words(seconds, baseline, faster="× faster", slower="× slower"):
+    """What a page must say of these samples."""
+    why = "early" if min(len(seconds), len(baseline)) < 5 else "noisy"
+    words = {"faster": faster, "slower": slower, "cannot tell": f"too {why} to tell"}
+    return words[verdict(seconds, baseline)]

@@ -7,6 +7,7 @@ from explorers.common.timings import Comparison, Speed, Timing
 from tests.explorers.common.drawn_timings import (
     QUICK_BUT_NOISY,
     SLOW_BUT_NOISY,
+    in_words,
     samples,
     steady,
     verdict,
@@ -26,8 +27,8 @@ def test_a_comparison_is_clear_only_if_the_spreads_are_apart(seconds, baseline):
     comparison, expected = Comparison(one, other), verdict(seconds, baseline)
     assert comparison.speed == expected
     if one.low <= other.high and other.low <= one.high:
-        why = "early" if min(len(seconds), len(baseline)) < 5 else "noisy"
-        assert str(comparison) == f"too {why} to tell"
+        assert str(comparison) == in_words(seconds, baseline)
+        assert expected == "cannot tell"
     if expected != "cannot tell":
         factor, word = str(comparison).split("× ")
         ratio = max(one.median / other.median, other.median / one.median)

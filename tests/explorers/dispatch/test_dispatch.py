@@ -20,6 +20,7 @@ from tests.explorers.common.drawn_timings import (
     QUIET,
     SLOW_BUT_NOISY,
     claims_equality,
+    in_words,
     samples,
     verdict,
 )
@@ -108,11 +109,12 @@ def test_the_stopwatches_words_follow_their_readings(unblocked, first_call, hone
     timings = map(Timing.of, (unblocked, first_call, honest))
     readings = stopwatches.Readings(16, *timings, ready, QUIET)
     verdicts = verdict(unblocked, honest), verdict(first_call, honest)
-    endings = {"faster": "too short", "slower": "too long", "cannot tell": " to tell"}
+    endings = [in_words(one, honest, "too short", "too long") for one in (unblocked, first_call)]
     said = explain.stopwatches_headline(readings).removesuffix(".").split(". First call")
-    assert all(map(str.endswith, said, map(endings.get, verdicts)))
+    assert all(map(str.endswith, said, endings))
     why = explain.stopwatches_why(readings)
-    assert why.count(" to tell") == verdicts.count("cannot tell")
+    for unclear in ("too early to tell", "too noisy to tell"):
+        assert why.count(unclear) == endings.count(unclear)
     assert ("it times the dispatch" in why) is (verdicts[0] == "faster" and not ready)
     assert ("compiles `f`, and took" in why) is (verdicts[1] == "slower")
     assert not claims_equality(why)

@@ -21,7 +21,14 @@ from explorers.fusion.program import Call, Program
 from explorers.fusion.sweep import most_telling
 from explorers.start import teasers
 from pages.fusion.figures import dataflow, folding, speed
-from tests.explorers.common.drawn_timings import QUIET, claims_equality, samples, steady, verdict
+from tests.explorers.common.drawn_timings import (
+    QUIET,
+    claims_equality,
+    in_words,
+    samples,
+    steady,
+    verdict,
+)
 
 # Every example, and the long chain at both ends of its slider.
 PROGRAMS = [
@@ -193,21 +200,20 @@ def test_the_words_and_the_table_follow_the_timings(sizes):
     answer, detail = explain.timing_headline(points)
     elements = int(re.match(r"At ([\d,]+) elements", detail)[1].replace(",", ""))
     eager, unfused, fused, _ = sizes[[each.elements for each in points].index(elements)]
-    words = {"faster": "× faster", "slower": "× slower", "cannot tell": " to tell"}
     jit, fusion = verdict(fused, eager), verdict(fused, unfused)
-    assert words[jit] in answer
+    assert in_words(fused, eager) in answer
     if jit == fusion == "faster":
         assert "of the time saved" in detail or "all the time saved" in detail
     else:
-        assert words[fusion] in detail
+        assert in_words(fused, unfused) in detail
     why = explain.timing_why(points)
-    assert len(sizes) == 1 or words[verdict(*sizes[-1][2:])] in why.rpartition("At ")[2]
+    assert len(sizes) == 1 or in_words(*sizes[-1][2:]) in why.rpartition("At ")[2]
     assert not claims_equality(answer + detail + why)
     rows = speed.gap_table(points).split('<th scope="row">')[1:]
     for row, (eager, unfused, fused, _) in zip(rows, sizes, strict=True):
         row = row.partition("</tr>")[0]
         jit, fusion = verdict(fused, eager), verdict(fused, unfused)
-        assert words[jit] in row
+        assert in_words(fused, eager) in row
         assert ("fusion saves" in row) is (jit == "faster" and fusion != "cannot tell")
 
 

@@ -13,6 +13,7 @@ from tests.explorers.common.drawn_timings import (
     QUIET,
     SLOW_BUT_NOISY,
     claims_equality,
+    in_words,
     samples,
     steady,
     verdict,
@@ -71,6 +72,7 @@ def test_the_words_follow_the_timings(first, second):
     said = explain_copies.headline(found, measured)[1], explain_copies.why(measured)
     for text, expected in zip(said, (verdict(first, second), verdict(second, first)), strict=True):
         assert (" to tell" in text) is (expected == "cannot tell")
+        assert expected != "cannot tell" or in_words(first, second) in text
         assert ("× faster" in text, "× slower" in text) == (
             expected == "faster",
             expected == "slower",
