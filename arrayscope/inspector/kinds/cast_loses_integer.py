@@ -103,7 +103,8 @@ def _counts(step: Step) -> Array:
     if not dtypes.is_float(dtype):
         return np.array(dtypes.is_int(dtype))
     stored = source.stored
-    whole = (source.best == np.floor(source.best)) & (abs(stored) * dtypes.limits(dtype).gap < 1)
+    whole = (stored == np.floor(stored)) & (abs(stored) * dtypes.limits(dtype).gap < 1)
+    whole &= source.best == np.floor(source.best)
     if step.host is None:
         return np.asarray(whole & (whole.all() and whole.size >= 16 and (stored >= 0).all()))
     return np.asarray(whole & (stored % 1000 != 0) & (not step.site.operator))
