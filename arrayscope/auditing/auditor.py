@@ -179,6 +179,7 @@ class Auditor:
             run.program, borrowed = rewriting.fitted(
                 self.call, traced, fmt, every_float, in_float32
             )
+            # An eager float64 call fails on a captured NumPy array, as `_precise` explains.
             is_as_written = run.program is traced and fmt.dtype != _FLOAT64
             if is_as_written and running.is_quick_by_hand(self.call, traced):
                 run.got = running.by_hand(self.call, fmt.dtype)

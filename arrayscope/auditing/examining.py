@@ -17,7 +17,6 @@ from arrayscope.auditing.formats import Format
 from arrayscope.auditing.recording import Recorder, descent_of
 from arrayscope.auditing.results import Magnitudes
 from arrayscope.inspector import kinds
-from arrayscope.inspector.check import Listener
 from arrayscope.inspector.code.sites import Host, Site, Sites
 from arrayscope.inspector.code.source import JAX_FOLDER
 from arrayscope.inspector.events import is_concrete
@@ -74,13 +73,6 @@ class Examination:
     """The first place that takes a factor of a matrix for which there are other right answers."""
 
 
-class _Factorisations(Listener):
-    first: Site | None = None
-
-    def factorised(self, site: Site) -> None:
-        self.first = self.first or site
-
-
 def describe_sites(call: Call, precise: Program) -> None:
     """Tells each place in the source what the inspector learns by watching Python: which function
     of JAX's it calls, and its Python numbers, which a small format's trace rounds."""
@@ -114,7 +106,7 @@ def replayed(
 ) -> Examination:
     """Magnitudes are the same in every format, so one examination counts them `ranges_for` all."""
     session, outputs = Session(call.sites), {}
-    recorder = _attach(session, fmt, ranges_for)
+    recorder = session.digits = Recorder(fmt, ranges_for)
     for check in kinds.CHECKS:
         if check.kind in _KINDS:
             session.listener(check)
@@ -142,7 +134,7 @@ def watched(
     """
     watch = Watch(False, call.sites.is_user_file, _Counter(call, most_operations).count)
     session, held = watch.session, watch.session.listener(Outputs)
-    recorder = _attach(session, fmt, ranges_for)
+    recorder = session.digits = Recorder(fmt, ranges_for)
     values = _arguments(call, fmt, Shadow(session), recorder)
     floats = call.placed([value.real for value in values])
     for array, value in zip(floats, values, strict=True):
@@ -173,13 +165,6 @@ def counted(
         with trace.watching(count):
             results = call.run(floats)
     return {name: np.asarray(array) for name, array in results.items()}, counter.operations
-
-
-def _attach(session: Session, fmt: Format, ranges_for: Sequence[Format]) -> Recorder:
-    """Has the session keep all that `_examination` reads."""
-    session.listener(_Factorisations)
-    recorder = session.digits = Recorder(fmt, ranges_for)
-    return recorder
 
 
 def _arguments(call: Call, fmt: Format, shadow: Shadow, recorder: Recorder) -> list[Value]:
@@ -218,7 +203,7 @@ def _examination(
         sources,
         list(session.notes()),
         recorder.has_drawn,
-        session.listener(_Factorisations).first,
+        recorder.factorisation,
     )
 
 

@@ -58,6 +58,8 @@ class Recorder(DigitsByLine):
         self._never_handed_on: dict[_Maker, Value] = {}
         self.has_drawn = False
         """Whether the run has drawn random numbers."""
+        self.factorisation: Site | None = None
+        """The first place that takes a factor of a matrix which is not the only right one."""
 
     def take_argument(self, value: Value, position: int, site: Site) -> None:
         value.notes[_DESCENT] = Descent(frozenset({position}))
@@ -75,6 +77,8 @@ class Recorder(DigitsByLine):
             self._made(step.out, step.site, is_backward)
         _follow_arguments(step)
         self.has_drawn |= step.name == "random"
+        if step.is_free_choice:
+            self.factorisation = self.factorisation or step.site
         if is_backward == step.in_derivative and self._has_new_magnitudes(step):
             self.count(step.name, "derivative" if is_backward else "value", step.site, step.out)
 

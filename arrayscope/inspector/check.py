@@ -52,9 +52,6 @@ class Listener:
     def probed(self, reading: Reading) -> None:
         """Arrays that were given to `probe.attach` have numbers."""
 
-    def factorised(self, site: Site) -> None:
-        """The program has been given a factor of a matrix that is not the only right one."""
-
     def awaited(self, array: jax.Array) -> None:
         """The program has waited for an array, or read its numbers."""
 

@@ -19,7 +19,7 @@ T = TypeVar("T")
 Jaxpr = core.ClosedJaxpr | core.Jaxpr
 Aval = jax.core.ShapedArray
 STAND_IN = "jax_function_in_float32_"
-"""Before the name of one of JAX's functions, it names one that only casts around that."""
+"""Starts the name of a wrapper that runs one of JAX's functions in float32. That name follows."""
 _CALLS = ("jit", "closed_call", "core_call", "eval_jaxpr", "remat2", "checkpoint")
 _CUSTOM_RULES = ("custom_jvp_call", "custom_vjp_call")
 _names: weakref.WeakKeyDictionary[core.Jaxpr, frozenset[str]] = weakref.WeakKeyDictionary()

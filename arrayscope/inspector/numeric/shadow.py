@@ -121,12 +121,12 @@ class Shadow:
             if out.exact is not None and out.exact.dtype.kind in "iu":
                 out.exact = out.exact.astype(np.float64)
             self._inherit(out, key, operation, data)
-            if exacts and _is_free_choice(operation, position, reals, exacts):
-                self.session.tell("factorised", site)
-                if out.any_wrong:
-                    out.set_exact(None)
-                    out.traits |= Trait.DRIFTING
-            step = Step(operation, inputs, out, key, self.session.repeats, position, access)
+            is_free = bool(exacts and _is_free_choice(operation, position, reals, exacts))
+            if is_free and out.any_wrong:
+                out.set_exact(None)
+                out.traits |= Trait.DRIFTING
+            repeats = self.session.repeats
+            step = Step(operation, inputs, out, key, repeats, position, access, is_free)
             out.suspects = distinct(_passed_on(step, data))
             self._examine(step)
             outs.append(out)

@@ -231,6 +231,8 @@ class Step:
     position: int = 0
     """Which of the primitive's results `out` is."""
     access: Access | None = None
+    is_free_choice: bool = False
+    """Whether `out` is a factor of a matrix, and not the only right one."""
 
     def __post_init__(self) -> None:
         operation = self.operation
