@@ -1,6 +1,7 @@
 """The report that `arrayscope.audit` hands out."""
 
 import linecache
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -13,7 +14,7 @@ from arrayscope.auditing import formats
 from arrayscope.auditing.auditor import Auditor
 from arrayscope.auditing.calls import name_of
 from arrayscope.auditing.display import html, text, words
-from arrayscope.auditing.results import Curve, File, FormatReport, Keep, Magnitudes, Summary
+from arrayscope.auditing.results import Curve, File, FormatReport, Keep, Magnitudes, Source, Summary
 from arrayscope.inspector.code.source import SCRIPT_NAME
 
 
@@ -79,6 +80,19 @@ class AuditReport(Mapping[str, FormatReport]):
             return keep
         raise ValueError(" ".join(report.notes))
 
+    def error_sources(self, format: DTypeLike) -> list[Source]:
+        """Each line, argument and Python number, with the error when it alone is in `format`.
+
+        The largest comes first. Raises ValueError unless the format is narrower than float32, and
+        the function could be traced and run in it.
+        """
+        report = self[format]
+        if not (fmt := formats.FORMATS[report.name]).is_narrow:
+            raise ValueError(f"Sources are measured beside float32. {fmt.name} is no narrower.")
+        if (sources := self._auditor.sources(fmt)) is None:
+            raise ValueError(" ".join(report.notes))
+        return sources
+
     @cached_property
     def curves(self) -> dict[str, Curve]:
         """The error against the input, by format. Empty unless the only float is one number."""
@@ -96,12 +110,15 @@ class AuditReport(Mapping[str, FormatReport]):
         return Spellings(self.curves, self._auditor.curves(other, label))
 
     def summary(self, search: bool = True) -> Summary:
-        """All that is drawn. With `search`, it has the lines to keep for each format that misses
-        the tolerance, which takes about as long again as the audit."""
+        """All that is drawn. With `search`, it has the lines to keep and the sources of error for
+        each format that misses the tolerance, which takes about as long again as the audit."""
         reports = list(self.values())
         missed = [one.name for one in reports if search and one.error > self.tolerance]
-        found = {name: self._keep(formats.FORMATS[name], self.tolerance) for name in missed}
-        keeps = {name: keep for name, keep in found.items() if keep}
+        searched = {name: self._keep(formats.FORMATS[name], self.tolerance) for name in missed}
+        keeps = {name: keep for name, keep in searched.items() if keep}
+        # An inf has its finding, and comes back on any line that meets the large number.
+        finite = [name for name in keeps if math.isfinite(self[name].error)]
+        sources = {name: found for name in finite if (found := self.error_sources(name))}
         paths = [self._auditor.call.site.file]
         for report in reports:
             paths += [one.file for one in (*report.digits, *report.derivative_digits)]
@@ -112,6 +129,7 @@ class AuditReport(Mapping[str, FormatReport]):
             reports,
             self.arrays,
             keeps,
+            sources,
             list(self.curves.values()),
             {path: _file(path) for path in dict.fromkeys(paths)},
             jax.__version__,

@@ -2,5 +2,6 @@
 
 Start at `auditor`. It has `calls` trace the function in each format, `running` compute the
 outputs with JAX, and `examining` take the same program through the inspector's replay, for the
-digits and the findings. `results` has what comes out, and `display` draws it.
+digits and the findings. `mixtures` runs it with parts in float32, for the lines to keep and the
+sources of error. `results` has what comes out, and `display` draws it.
 """

@@ -13,9 +13,9 @@ from arrayscope.auditing import (
     comparing,
     curves,
     examining,
-    keeping,
     ranges,
     remarks,
+    repeating,
     rewriting,
     running,
 )
@@ -23,11 +23,10 @@ from arrayscope.auditing.calls import RESULT, Call, Program, allowing
 from arrayscope.auditing.comparing import Outputs
 from arrayscope.auditing.examining import Examination
 from arrayscope.auditing.formats import MODEL_NOTICE, Format
-from arrayscope.auditing.interpreters import LoopGuard, Place
-from arrayscope.auditing.results import Curve, FormatReport, Keep, Line, Magnitudes, Output
-from arrayscope.auditing.running import Mixtures, Pending
-from arrayscope.inspector.code.sites import Site
-from arrayscope.inspector.code.source import SCRIPT_NAME
+from arrayscope.auditing.interpreters import LoopGuard
+from arrayscope.auditing.mixtures import Mixtures
+from arrayscope.auditing.results import Curve, FormatReport, Keep, Magnitudes, Output, Source
+from arrayscope.auditing.running import Pending
 from arrayscope.inspector.numeric.jaxprs import UnreadableError
 from arrayscope.inspector.report import Finding
 
@@ -53,7 +52,6 @@ class _Run:
     got: Pending = dict
     wanted: Pending = dict
     guard: LoopGuard = field(default_factory=lambda: LoopGuard(_FEWEST_STEPS))
-    endless_loop: Site | None = None
     has_open_signs: bool = False
     notes: list[str] = field(default_factory=list)
 
@@ -67,7 +65,7 @@ class Auditor:
         self._runs: dict[str, _Run] = {}
         self._trace = cache(call.trace)
         self._references: dict[int, tuple[Pending, LoopGuard]] = {}
-        self._mixtures: dict[str, Mixtures] = {}
+        self._mixtures = cache(self._new_mixtures)
         self._x64, self._mesh = bool(jax.enable_x64.value), jax.sharding.get_mesh()
 
     def reports(self) -> list[FormatReport]:
@@ -90,28 +88,15 @@ class Auditor:
     def keep(self, fmt: Format, tolerance: float) -> Keep | None:
         """None if the function could not be traced and run in the format, or that is no
         narrower than float32."""
-        call, run = self.call, self._runs.get(fmt.name)
-        if run is None or not fmt.is_narrow or (program := run.program) is None:
-            return None
-
-        def error_of(kept: frozenset[Place | str]) -> float:
-            run.guard.ended = None if kept else run.endless_loop
-            got = dict(zip(program.names, mixtures.run(kept), strict=True)) if kept else run.got()
-            wanted: Outputs = run.wanted()
-            if run.has_open_signs:
-                wanted = comparing.with_signs_of(got, wanted)
-            outputs = comparing.errors(got, wanted, call.floats)
-            return math.inf if run.guard.ended else max(output.error for output in outputs)
-
         with self._as_when_asked():
-            if fmt.name not in self._mixtures:
-                self._mixtures[fmt.name] = Mixtures(call, program, fmt.dtype, run.guard)
-            mixtures = self._mixtures[fmt.name]
-            parts: list[Place | str] = [*mixtures.arguments, *mixtures.lines]
-            kept, error, is_fewest = keeping.fewest(parts, error_of, tolerance)
-        lines = [self.line(*line) for line in mixtures.lines if line in kept]
-        arguments = [name for name in mixtures.arguments if name in kept]
-        return Keep(tolerance, lines, arguments, error, is_fewest)
+            mixtures = self._mixtures(fmt)
+            return mixtures.keep(tolerance) if mixtures else None
+
+    def sources(self, fmt: Format) -> list[Source] | None:
+        """None where `keep` is."""
+        with self._as_when_asked():
+            mixtures = self._mixtures(fmt)
+            return mixtures.sources() if mixtures else None
 
     def curves(self, function: Callable[..., object], label: str) -> dict[str, Curve]:
         """For a function that takes the place of the call's own, whose one float is one number."""
@@ -136,9 +121,19 @@ class Auditor:
         shapes = [(leaf.values.shape, leaf.values.dtype.kind == "c") for leaf in self.call.floats]
         return shapes == [((), False)] and bool(self._runs)
 
-    def line(self, file: str, line: int) -> Line:
-        text = self.call.sites.source(file or SCRIPT_NAME).text.split("\n")
-        return Line(file, line, text[line - 1].strip() if 0 < line <= len(text) else "")
+    def _new_mixtures(self, fmt: Format) -> Mixtures | None:
+        run = self._runs.get(fmt.name)
+        if run is None or not fmt.is_narrow or run.program is None:
+            return None
+
+        def error_of(got: Outputs) -> float:
+            wanted: Outputs = run.wanted()
+            if run.has_open_signs:
+                wanted = comparing.with_signs_of(got, wanted)
+            return max(output.error for output in comparing.errors(got, wanted, self.call.floats))
+
+        plain_error = math.inf if run.guard.ended else error_of(run.got())
+        return Mixtures(self.call, run.program, fmt.dtype, run.guard, error_of, plain_error)
 
     @cached_property
     def _precise(self) -> Program:
@@ -152,6 +147,13 @@ class Auditor:
         with suppress(Exception):
             return self._trace(_FLOAT64)
         return self._trace(_FLOAT32)
+
+    @cached_property
+    def _is_repeatable(self) -> bool:
+        """If not, a format's run can be compared only with a float64 run of the very same trace."""
+        with suppress(Exception):
+            return repeating.traces_alike(self.call, self._trace(_FLOAT32))
+        return True
 
     @contextmanager
     def _as_when_asked(self) -> Iterator[None]:
@@ -181,7 +183,8 @@ class Auditor:
             )
             # An eager float64 call fails on a captured NumPy array, as `_precise` explains.
             is_as_written = run.program is traced and fmt.dtype != _FLOAT64
-            if is_as_written and running.is_quick_by_hand(self.call, traced):
+            may_call_again = is_as_written and self._is_repeatable
+            if may_call_again and running.is_quick_by_hand(self.call, traced):
                 run.got = running.by_hand(self.call, fmt.dtype)
             else:
                 run.got = running.in_format(self.call, run.program, fmt.dtype, run.guard)
@@ -193,7 +196,6 @@ class Auditor:
         if run.program and "while" in run.program.primitives:
             got = _finished(fmt, run)
             if run.guard.ended:
-                run.endless_loop = run.guard.ended
                 finding = remarks.endless(run.guard.ended, run.guard.most_steps, fmt)
                 return _endless(fmt, got, finding, run.notes)
         if run.program:
@@ -208,6 +210,8 @@ class Auditor:
         """The trace to start from, and whether its every float is still to be put in the format."""
         if fmt.is_model:
             notes.append(MODEL_NOTICE)
+        if not self._is_repeatable:
+            notes.append(remarks.NOT_REPEATABLE)
         if not self.call.floats:
             notes.append(remarks.NO_FLOATS)
         elif not self._every_float:
@@ -224,7 +228,7 @@ class Auditor:
         """
         program = traced
         with suppress(Exception):
-            for dtype in (_FLOAT64, _FLOAT32):
+            for dtype in (_FLOAT64, _FLOAT32) if self._is_repeatable else ():
                 other = self._precise if dtype == _FLOAT64 else self._trace(dtype)
                 if (other.tied_to_dtypes, other.names) == (traced.tied_to_dtypes, traced.names):
                     program = other
@@ -259,10 +263,16 @@ class Auditor:
 
     @cached_property
     def _eagerly_in_float64(self) -> tuple[Outputs | None, int]:
-        """None if it only works in float32. That goes first, for the reason given at `_precise`."""
+        """None if it only works in float32, or gives something else at each call.
+
+        Float32 goes first, for the reason given at `_precise`.
+        """
         operations = _FEWEST_STEPS
         with suppress(examining.EndlessError):
-            _, operations = examining.counted(self.call, _FLOAT32, _FEWEST_STEPS)
+            first, operations = examining.counted(self.call, _FLOAT32, _FEWEST_STEPS)
+            second, _ = examining.counted(self.call, _FLOAT32, _FEWEST_STEPS)
+            if not repeating.are_alike(first.values(), second.values()):
+                return None, operations
         with suppress(Exception):
             return examining.counted(self.call, _FLOAT64)
         return None, operations

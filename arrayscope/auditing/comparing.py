@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,7 +22,19 @@ arguments and a smaller format's result is this many times larger."""
 def errors(got: Outputs, wanted: Outputs, floats: Sequence[Leaf]) -> list[Output]:
     """For what the function returns; or, if that is nothing, for what it changes in place."""
     names = [name for name in got if name.startswith(RESULT)] or list(got)
-    return [_output(name, widened(got[name]), widened(wanted[name]), floats) for name in names]
+    return [
+        replace(
+            _output(name, widened(got[name]), widened(wanted[name]), floats),
+            unequal=_unequal(got[name], wanted[name]),
+        )
+        for name in names
+    ]
+
+
+def _unequal(got: Array, wanted: Array) -> float | None:
+    if dtypes.is_inexact(got.dtype) or got.shape != wanted.shape or got.size < 2:
+        return None
+    return float(np.mean(got != wanted))
 
 
 def with_signs_of(got: Outputs, wanted: Outputs) -> Outputs:

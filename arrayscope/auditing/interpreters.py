@@ -62,16 +62,6 @@ class _Guarded(retyping.Interpreter):
         jax.debug.callback(lambda steps: guard.count(site, steps), steps)
         return carry
 
-    def _as_written(
-        self, array: ArrayLike, aval: jaxprs.Aval, eqn: core.JaxprEqn | None
-    ) -> jax.Array | None:
-        """The Python number behind a constant, which tracing has rounded to the format."""
-        if eqn is None or aval.shape or not dtypes.is_float(aval.dtype):
-            return None
-        site = self._call.sites.of_equation(eqn)
-        host = shadow.origin(np.asarray(array).astype(aval.dtype), site) if site else None
-        return self.held(jnp.asarray(host.array)) if host else None
-
 
 class Widened(_Guarded):
     """Computes every float in float64."""
@@ -80,8 +70,8 @@ class Widened(_Guarded):
         return retyping.converted(array, _FLOAT64)
 
     def constant(self, array: ArrayLike, aval: jaxprs.Aval, eqn: core.JaxprEqn | None) -> jax.Array:
-        written = self._as_written(array, aval, eqn) if aval.dtype != _FLOAT64 else None
-        return super().constant(array, aval, eqn) if written is None else written
+        written = written_number(self._call, array, aval, eqn) if aval.dtype != _FLOAT64 else None
+        return super().constant(array, aval, eqn) if written is None else jnp.float64(written)
 
     def primitive(self, eqn: core.JaxprEqn, arrays: list[jax.Array]) -> list[jax.Array]:
         return retyping.in_format(eqn, arrays, _FLOAT64)
@@ -120,11 +110,12 @@ class Stepwise(_Guarded):
 class Mixed(Stepwise):
     """Does each operation both in the format and in float32, and its line's flag picks one.
 
-    Values wait in float32, and an operation that is not kept first casts its operands down.
+    Values wait in float32, and an operation that is not kept first casts its operands down. A
+    Python number that the format rounds has a flag too, which picks it as written or as stored.
     """
 
     def __init__(
-        self, call: Call, guard: LoopGuard, zero: jax.Array, kept: Mapping[Place, jax.Array]
+        self, call: Call, guard: LoopGuard, zero: jax.Array, kept: Mapping[Place | float, jax.Array]
     ) -> None:
         super().__init__(call, guard, zero)
         self._kept = kept
@@ -133,10 +124,11 @@ class Mixed(Stepwise):
         return retyping.converted(array, _FLOAT32) if _is_small(array.dtype) else array
 
     def constant(self, array: ArrayLike, aval: jaxprs.Aval, eqn: core.JaxprEqn | None) -> jax.Array:
-        written = self._as_written(array, aval, eqn) if _is_small(aval.dtype) else None
-        if written is None:
-            return super().constant(array, aval, eqn)
-        return self._opaque(retyping.converted(written, _FLOAT32))
+        stored = super().constant(array, aval, eqn)
+        written = written_number(self._call, array, aval, eqn) if _is_small(aval.dtype) else None
+        if written is None or written not in self._kept:
+            return stored
+        return lax.select(self._kept[written], self._opaque(jnp.float32(written)), stored)
 
     def primitive(self, eqn: core.JaxprEqn, arrays: list[jax.Array]) -> list[jax.Array]:
         if not rounds(eqn):
@@ -155,6 +147,17 @@ class Mixed(Stepwise):
             lax.select(self._kept[site.file, site.line], full.astype(small.dtype), small)
             for full, small in zip(wide, narrow, strict=True)
         ]
+
+
+def written_number(
+    call: Call, array: ArrayLike, aval: jaxprs.Aval, eqn: core.JaxprEqn | None
+) -> float | None:
+    """The Python number behind a constant of an equation, which tracing has rounded."""
+    if eqn is None or aval.shape or not dtypes.is_float(aval.dtype):
+        return None
+    site = call.sites.of_equation(eqn)
+    host = shadow.origin(np.asarray(array).astype(aval.dtype), site) if site else None
+    return float(host.array.reshape(())) if host else None
 
 
 def _dtypes(atoms: Sequence[core.Var | core.Literal]) -> list[DType]:

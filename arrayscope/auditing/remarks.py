@@ -12,6 +12,10 @@ from arrayscope.inspector.code.sites import Site, Sites
 from arrayscope.inspector.report import Digits, Finding
 
 NO_FLOATS = "No argument has floats, so every float inside was put in the format."
+NOT_REPEATABLE = (
+    "The function's Python gives other numbers at each call, as `np.random` or a counter does. So "
+    "it was traced once for each format, and that same trace was also run in float64."
+)
 _STALLED = 0.5
 """An update of which this share is absorbed is a finding."""
 

@@ -29,6 +29,8 @@ class Output:
     """Relative, in norm. It is inf if there is a nan or an inf that float64 does not have."""
     is_absolute: bool = False
     """Whether the output is zero in float64, so that `error` is just the norm of the result."""
+    unequal: Share | None = None
+    """For an array of integers or booleans: the share that differ from float64's."""
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,23 @@ class Keep:
 
 
 @dataclass(frozen=True)
+class Source:
+    """One part of a function, and the error when only that part is in the format."""
+
+    kind: Literal["line", "argument", "number"]
+    name: str
+    """The line's code, the argument's name, or the Python number as written."""
+    file: str
+    line: Count
+    error: float
+    """Measured, by running with all else in float32."""
+    repeats: Count = 1
+    """For a line: how often `scan`, or a `fori_loop` with fixed bounds, runs it."""
+    stored: float | None = None
+    """For a number: what the format makes of it."""
+
+
+@dataclass(frozen=True)
 class Curve:
     """The relative error of a function of one number, at inputs that the format holds exactly."""
 
@@ -159,6 +178,8 @@ class Summary:
     arrays: list[Magnitudes]
     keeps: dict[str, Keep]
     """By format, for those that miss the tolerance."""
+    sources: dict[str, list[Source]]
+    """By format, for those that miss it by a finite error. The largest comes first."""
     curves: list[Curve]
     files: dict[str, File]
     jax_version: str

@@ -1,4 +1,4 @@
-"""Has JAX compute a program's outputs: in its format, in float64, or with lines in float32."""
+"""Has JAX compute a program's outputs: in its format, or in float64."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,8 +9,8 @@ import numpy as np
 
 from arrayscope.auditing import interpreters
 from arrayscope.auditing.calls import Call, Program, allowing
-from arrayscope.auditing.interpreters import LoopGuard, Place, rounds
-from arrayscope.inspector.numeric import dtypes, jaxprs
+from arrayscope.auditing.interpreters import LoopGuard
+from arrayscope.inspector.numeric import jaxprs
 from arrayscope.inspector.numeric.dtypes import Array, DType
 
 Pending = Callable[[], dict[str, Array]]
@@ -18,8 +18,9 @@ Pending = Callable[[], dict[str, Array]]
 _MOST_BY_HAND = 100
 """With more equations than this, it is quicker to compile them together."""
 _COMPILED = {"scan", "while", "cond", "shard_map"}
-_ZERO = np.uint8(0)
-_FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+ZERO = np.uint8(0)
+"""An argument of each compiled run, so that the compiler cannot know that it is zero."""
+_FLOAT64 = np.dtype(np.float64)
 
 
 def is_quick_by_hand(call: Call, program: Program) -> bool:
@@ -66,7 +67,7 @@ def _started(
 ) -> Pending:
     """Compiles in another thread, so that the replay, which uses one core, can go on meanwhile."""
     with allowing(dtype):
-        lowered = jax.jit(run).lower(_ZERO, call.types(dtype))
+        lowered = jax.jit(run).lower(ZERO, call.types(dtype))
     compiler = ThreadPoolExecutor(1)
     # Not optimising saves a third of the time, but reorders sums. Only float64 can afford that.
     is_rough = dtype == _FLOAT64 and not program.primitives & _COMPILED
@@ -77,46 +78,14 @@ def _started(
     @cache
     def outputs() -> dict[str, Array]:
         with allowing(dtype):
-            results = compiled.result()(_ZERO, call.placed(call.cast(dtype)))
-        return dict(zip(program.names, _fetched(results), strict=True))
+            results = compiled.result()(ZERO, call.placed(call.cast(dtype)))
+        return fetched(program, results)
 
     return outputs
 
 
-class Mixtures:
-    """Runs a program with any of its lines and arguments in float32, and compiles it only once."""
-
-    def __init__(self, call: Call, program: Program, dtype: DType, guard: LoopGuard) -> None:
-        sites = (call.site_of(nested) for nested in program.equations() if rounds(nested[-1]))
-        self.lines = sorted({(site.file, site.line) for site in sites})
-        """Those where the format rounds something."""
-        wide, narrow = call.cast(_FLOAT32), call.cast(dtype)
-        narrow = [dtypes.cast(small, full.dtype) for small, full in zip(narrow, wide, strict=True)]
-        self._owners = [leaf.argument for leaf in call.floats]
-        changed = (not np.array_equal(*pair) for pair in zip(wide, narrow, strict=True))
-        self.arguments = list(
-            dict.fromkeys(name for name, does in zip(self._owners, changed, strict=True) if does)
-        )
-        """Those that the cast changes."""
-        self._wide, self._narrow = call.placed(wide), call.placed(narrow)
-
-        def run(zero: jax.Array, flags: jax.Array, floats: list[jax.Array]) -> list[jax.Array]:
-            kept = {line: flags[at] for at, line in enumerate(self.lines)}
-            return interpreters.Mixed(call, guard, zero, kept).run(program.closed, floats)
-
-        self._run = jax.jit(run)
-
-    def run(self, kept: frozenset[Place | str]) -> list[Array]:
-        """`kept` has lines, and the names of arguments."""
-        floats = [
-            wide if owner in kept else narrow
-            for owner, wide, narrow in zip(self._owners, self._wide, self._narrow, strict=True)
-        ]
-        flags = np.array([line in kept for line in self.lines], bool)
-        return _fetched(self._run(_ZERO, flags, floats))
-
-
-def _fetched(arrays: Sequence[jax.Array]) -> list[Array]:
-    fetched = list(map(np.asarray, arrays))
+def fetched(program: Program, results: Sequence[jax.Array]) -> dict[str, Array]:
+    """A run's outputs by name, once its loops have told their guard how far they went."""
+    outputs = dict(zip(program.names, map(np.asarray, results), strict=True))
     jax.effects_barrier()
-    return fetched
+    return outputs

@@ -10,7 +10,7 @@ from arrayscope.auditing.display import pictures, text, words
 from arrayscope.auditing.results import Curve, Summary
 from arrayscope.inspector.display import html
 
-Part = Literal["heat_map", "findings", "ranges", "absorbed", "notes"]
+Part = Literal["heat_map", "findings", "sources", "ranges", "absorbed", "notes"]
 _TEMPLATES = Path(__file__).with_name("templates")
 CSS = html.CSS + (_TEMPLATES / "audit.css").read_text("utf-8")
 """Styles what `part` and `plots` return."""

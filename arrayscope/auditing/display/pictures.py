@@ -5,10 +5,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from arrayscope.auditing.formats import FORMATS, Format
-from arrayscope.auditing.results import Curve, FormatReport, Magnitudes, Summary, Update
+from arrayscope.auditing.results import Curve, FormatReport, Magnitudes, Source, Summary, Update
 from arrayscope.inspector.display import listing
 from arrayscope.inspector.numeric import dtypes
+from arrayscope.inspector.numeric.values import largest
 from arrayscope.inspector.report import Digits
 
 _FLOAT32_DIGITS = 7.2
@@ -16,7 +19,7 @@ _AXIS_MARGIN, _AXIS_ENDS = 4, (-160, 140)
 """In powers of two. The ends lie just past float32's range."""
 _STRAY = 0.02
 """This share of an array, at its small end, may lie off the axis. It is drawn at the edge."""
-_MOST_TICKS = 5
+_MOST_TICKS, _MOST_SOURCES = 5, 6
 Tick = tuple[float, str]
 
 
@@ -83,6 +86,28 @@ def update_rows(reports: Sequence[FormatReport]) -> list[tuple[str, list[Update 
     by_name = [{update.name: update for update in report.absorbed} for report in reports]
     names = dict.fromkeys(name for updates in by_name for name in updates)
     return [(name, [updates.get(name) for updates in by_name]) for name in names]
+
+
+def source_rows(summary: Summary) -> list[tuple[Source, list[tuple[float, float] | None]]]:
+    """The largest sources. For each format they have an error, and a bar against its largest."""
+    columns = [
+        {(one.kind, one.name, one.file, one.line): one for one in sources}
+        for sources in summary.sources.values()
+    ]
+    shown = {key: one for column in columns for key, one in list(column.items())[:_MOST_SOURCES]}
+    tallest = [largest(np.array([one.error for one in column.values()])) for column in columns]
+    return [
+        (
+            source,
+            [
+                (column[key].error, 100 * min(column[key].error / (top or 1), 1))
+                if key in column
+                else None
+                for column, top in zip(columns, tallest, strict=True)
+            ],
+        )
+        for key, source in shown.items()
+    ]
 
 
 class Ranges:

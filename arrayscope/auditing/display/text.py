@@ -9,12 +9,13 @@ from arrayscope.inspector.report import Finding, Report
 
 
 def as_text(summary: Summary) -> str:
-    """The verdict, a row for each format with its findings under it, then advice and notes."""
+    """The verdict, a row for each format with its causes under it, then advice and notes."""
     parts = [f"{summary.function}: {words.verdict(summary)}."]
     sources = {file.name: file.text for file in summary.files.values()}
     for report in summary.formats:
         row = f"{words.label(report)}: {words.error(report.error)} {words.measured(report)}"
         found = [text.as_paragraph(one, sources) for one in shown(summary, report.findings)]
+        found += filter(None, [words.sources(summary, report.name)])
         parts.append("\n".join([row.rstrip(), *found]).replace("\n", "\n  "))
     parts += [*words.advice(summary), *words.notes(summary), words.setting(summary)]
     return text.printable("\n".join(parts))

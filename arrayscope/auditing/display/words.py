@@ -4,11 +4,13 @@ import math
 from collections.abc import Sequence
 from typing import Literal
 
-from arrayscope.auditing.results import FormatReport, Keep, Line, Summary
+from arrayscope.auditing.results import FormatReport, Keep, Line, Source, Summary
 from arrayscope.inspector.report import place
 
 Tone = Literal["neutral", "good", "surprise", "bad"]
 _NOTABLE = 0.01
+_MOST_NAMED, _MINOR = 3, 0.25
+"""A sentence names so many sources of error, and none under this share of the largest."""
 
 
 def error(value: float) -> str:
@@ -77,6 +79,32 @@ def measured(report: FormatReport) -> str:
     return f"in `{worst.name}`, the worst of {len(report.outputs)}" if report.outputs[1:] else ""
 
 
+def sources(summary: Summary, name: str) -> str:
+    """What a format's error comes from. Empty if that was not measured."""
+    if not (found := summary.sources.get(name)):
+        return ""
+    largest, *others = found[:_MOST_NAMED]
+    if largest.error <= summary.tolerance:
+        return (
+            f"In {name} the roundings add up, and none misses {error(summary.tolerance)} alone. "
+            f"The largest is {_source(summary, largest)}, at {error(largest.error)}."
+        )
+    effects = [f"{_source(summary, largest)} puts the result off by {error(largest.error)}"]
+    for other in others:
+        if other.error > max(summary.tolerance, _MINOR * largest.error):
+            effects.append(f"{_source(summary, other)} by {error(other.error)}")
+    return f"Rounded alone to {name}, {_listed(effects)}."
+
+
+def _source(summary: Summary, source: Source) -> str:
+    if source.kind == "argument":
+        return f"the argument `{source.name}`"
+    if source.kind == "number":
+        return f"the number {source.name} (stored as {source.stored:.9g})"
+    repeated = f" (run {source.repeats:,} times)" if source.repeats > 1 else ""
+    return _lines(summary, [Line(source.file, source.line, source.name)])[0] + repeated
+
+
 def keep(summary: Summary, name: str, kept: Keep) -> str:
     limit, got = error(kept.tolerance), error(kept.error)
     if not kept.reached:
@@ -124,11 +152,23 @@ def absorbed(reports: Sequence[FormatReport]) -> str:
     return f"The update is absorbed for {_listed(worst)}." if worst else ""
 
 
+def unequal(reports: Sequence[FormatReport]) -> str:
+    """A norm says little about chosen indices or tokens, so these are counted too."""
+    counted = [
+        f"{share(worst.unequal)} of `{worst.name}` in {report.name}"
+        for report in reports
+        if (worst := report.worst) and worst.unequal
+    ]
+    return f"Elements differ from float64's for {_listed(counted)}." if counted else ""
+
+
 def advice(summary: Summary) -> list[str]:
-    """What to keep, what to scale, and what is absorbed."""
+    """What differs, what to keep, what is absorbed, and what to scale."""
     keeps = [keep(summary, name, kept) for name, kept in summary.keeps.items()]
     scales = [loss_scale(report) for report in summary.formats if _needs_scale(report)]
-    return [*keeps, *filter(None, [absorbed(summary.formats)]), *scales]
+    return list(
+        filter(None, [unequal(summary.formats), *keeps, absorbed(summary.formats), *scales])
+    )
 
 
 def notes(summary: Summary) -> list[str]:

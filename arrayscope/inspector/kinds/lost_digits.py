@@ -158,8 +158,11 @@ def _message(step: Step, where: Array, is_decision: bool) -> str:
     out, dtype = step.out, _format(step)
     got, wanted = first(out.real, where), first(out.best, where)
     shown = str(bool(wanted)) if out.real.dtype == np.bool_ else evidence.exact(wanted)
+    what = step.describe(where)
+    if step.name == CONVERT:
+        what = f"The cast of {what} to {out.real.dtype}"
     message = (
-        f"{step.describe(where)} gave {evidence.number(got)} where the float64 run has "
+        f"{what} gave {evidence.number(got)} where the float64 run has "
         f"{shown}{evidence.share(where)}"
     )
     if is_decision:

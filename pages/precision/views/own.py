@@ -135,6 +135,7 @@ def _pictures(summary: Summary) -> None:
         picture(html.plots(summary.curves), key="audit-curves", css=html.CSS)
     sections: list[tuple[html.Part, str, bool]] = [
         ("findings", "Findings", any(report.findings for report in summary.formats)),
+        ("sources", "Where the error comes from", bool(summary.sources)),
         ("ranges", "Magnitudes against each format's range", bool(summary.arrays)),
         ("absorbed", "Updates that are absorbed", any(one.absorbed for one in summary.formats)),
         ("notes", "How it was run", True),

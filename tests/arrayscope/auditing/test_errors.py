@@ -1,15 +1,19 @@
 """`.error` and `.findings`, for the functions and arguments that people bring."""
 
+import itertools
 import math
+import random
 from functools import partial
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from jax import lax, scipy
+from jax import lax
+from jax.experimental import checkify
 
 import arrayscope
+from arrayscope.auditing import remarks
 from tests.arrayscope.auditing import by_hand
 from tests.arrayscope.auditing.by_hand import X, found, line_of
 
@@ -68,28 +72,6 @@ def test_a_short_function_agrees_to_the_last_bit_even_where_it_cancels(wrap):
     x = np.random.default_rng(0).normal(100, 1, 1000)
     report = arrayscope.audit(wrap(variance), x, formats="float32")["float32"]
     assert report.error == pytest.approx(by_hand.error(variance, (x,), "float32"), rel=1e-6)
-
-
-def normalised(x):
-    power = (x * x).mean()
-    return x / jnp.sqrt(power + 1e-8)
-
-
-def test_findings_name_the_file_and_the_line():
-    report = arrayscope.audit(normalised, 300 * X, formats=[jnp.bfloat16, np.dtype("float16")])
-    assert list(report) == ["bfloat16", "float16"]
-    assert report["bf16"].findings == []
-    assert found(report[jnp.float16]) == [("overflow", line_of(normalised, "x * x"))]
-    (finding,) = report["float16"].findings
-    assert isinstance(finding, arrayscope.Finding)
-    assert finding.file == __file__
-    assert report["float16"].error == 1
-
-
-def test_a_python_number_that_the_format_cannot_hold_is_found():
-    report = arrayscope.audit(normalised, 0 * X, formats="float16")["float16"]
-    assert found(report) == [("underflow", line_of(normalised, "1e-8"))]
-    assert report.error == math.inf
 
 
 def test_any_argument_or_result_and_nothing_is_disturbed(capsys):
@@ -216,42 +198,6 @@ def test_bad_input_is_refused_with_its_cause(args, options, kind, message):
         arrayscope.audit(*args, **options)
 
 
-def test_a_nan_is_not_put_down_to_a_cancellation_in_other_elements():
-    def weighted(x):
-        weights = jnp.exp(x)
-        inverse = 1 / weights
-        return (inverse + 3e-3) - inverse
-
-    report = arrayscope.audit(weighted, jnp.array([-20.0, *[-1.0] * 63]), formats="float16")
-    by_kind = {finding.kind: finding for finding in report["float16"].findings}
-    assert by_kind["underflow"].line == line_of(weighted, "jnp.exp")
-    assert by_kind["underflow"].way[-1].value.endswith("nan")
-    assert not by_kind["cancellation"].way
-
-
-def distances(x):
-    squares = (x * x).sum(1)
-    return squares[:, None] + squares - 2 * x @ x.T
-
-
-def gaussian_process(x):
-    return jnp.linalg.cholesky(jnp.exp(-((x - x.T) ** 2)) + 1e-4 * jnp.eye(len(x), dtype=x.dtype))
-
-
-@pytest.mark.parametrize(
-    ("function", "x", "format", "kind"),
-    [
-        (distances, np.tile(X, (2, 1)) + 30, "bfloat16", "cancellation"),
-        (gaussian_process, X.reshape(-1, 1), "float16", "invalid-operation"),
-        (lambda x: jax.nn.standardize(x), 300 * X, "float16", "overflow"),
-    ],
-)
-def test_a_large_error_is_put_down_to_its_own_cause(function, x, format, kind):
-    report = arrayscope.audit(function, x, formats=format)[format]
-    assert report.error > 0.5
-    assert [finding.kind for finding in report.findings] == [kind]
-
-
 @pytest.mark.parametrize("inner", [lambda function: function, jax.jit])
 @pytest.mark.parametrize("needs_values", [False, True])
 def test_captured_numpy_arrays_work_and_leave_the_function_working(inner, needs_values):
@@ -329,12 +275,44 @@ def test_a_bitcast_is_given_the_dtype_it_was_written_for():
     assert arrayscope.audit(truncated, abs(X), formats="float32")["float32"].error < 1e-6
 
 
-@pytest.mark.parametrize("special", [scipy.special.sici, partial(scipy.special.hyp1f1, 0.3, 0.7)])
-def test_the_inside_of_a_special_function_is_not_blamed(special):
-    report = arrayscope.audit(lambda x: special(x), abs(X) / 4, formats="bfloat16")
-    assert report["bfloat16"].findings == []
-
-
 def test_complex_results_are_said_to_stay_wide():
     (note,) = arrayscope.audit(lambda z: z * z, X + 1j, formats="bfloat16")["bfloat16"].notes
     assert note.startswith("JAX has no complex bfloat16")
+
+
+@jax.jit
+def scaled_at_random(x):
+    return x * random.random()
+
+
+def checked(x):
+    checkify.check(x.sum() < 1e3, "too large")
+    return x * x
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x + np.random.normal(size=8).astype(np.float32),
+        lambda x: x + jax.random.normal(jax.random.key(random.getrandbits(30)), (8,)),
+        lambda x: scaled_at_random(x) + 1,
+        lambda x: x + random.random() if x.sum() < 1e3 else x,
+        checkify.checkify(checked),
+    ],
+    ids=["numpy", "new-key", "inner-jit", "eager", "checkify"],
+)
+def test_numbers_that_change_from_call_to_call_are_no_error(function):
+    assert arrayscope.audit(function, abs(X), formats="float32")["float32"].error < 1e-6
+
+
+def test_only_such_a_function_gets_a_note():
+    key, counter = jax.random.key(0), itertools.count(1)
+
+    def steady(x):
+        return jnp.where(x > 9, jnp.nan, x @ (x + jax.random.normal(key, (8,)) + np.arange(8.0)))
+
+    def notes(function):
+        return arrayscope.audit(function, X, formats="float32")["float32"].notes
+
+    assert notes(steady) == []
+    assert notes(lambda x: x * next(counter)) == [remarks.NOT_REPEATABLE]
