@@ -15,6 +15,7 @@ from arrayscope.auditing.auditor import Auditor
 from arrayscope.auditing.calls import name_of
 from arrayscope.auditing.display import html, text, words
 from arrayscope.auditing.results import Curve, File, FormatReport, Keep, Magnitudes, Source, Summary
+from arrayscope.auditing.traces import UntraceableError
 from arrayscope.inspector.code.source import SCRIPT_NAME
 
 
@@ -107,7 +108,11 @@ class AuditReport(Mapping[str, FormatReport]):
             )
         label = name_of(other)
         label = f"the other {label}" if label == self._auditor.call.name else label
-        return Spellings(self.curves, self._auditor.curves(other, label))
+        try:
+            return Spellings(self.curves, self._auditor.curves(other, label))
+        except UntraceableError as error:
+            message = f"{label} has no curve, since jit cannot trace it on one number."
+            raise ValueError(message) from error.__cause__
 
     def summary(self, search: bool = True) -> Summary:
         """All that is drawn. With `search`, it has the lines to keep and the sources of error for

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 
 import jax
 import numpy as np
@@ -15,7 +15,6 @@ from arrayscope.auditing import (
     examining,
     ranges,
     remarks,
-    repeating,
     rewriting,
     running,
 )
@@ -27,17 +26,11 @@ from arrayscope.auditing.interpreters import LoopGuard
 from arrayscope.auditing.mixtures import Mixtures
 from arrayscope.auditing.results import Curve, FormatReport, Keep, Magnitudes, Output, Source
 from arrayscope.auditing.running import Pending
+from arrayscope.auditing.traces import Traces, UntraceableError, are_alike
 from arrayscope.inspector.numeric.jaxprs import UnreadableError
 from arrayscope.inspector.report import Finding
 
 _FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
-_NEEDS_NUMBERS = (
-    jax.errors.ConcretizationTypeError,
-    jax.errors.TracerArrayConversionError,
-    jax.errors.TracerIntegerConversionError,
-    jax.errors.NonConcreteBooleanIndexError,
-    UnreadableError,
-)
 _MOST_STEPS_IN_FLOAT64 = 10**7
 _FEWEST_STEPS, _TIMES_THE_STEPS = 10_000, 10
 """A while loop is given up after so many steps, or so many times those that float64 took."""
@@ -63,7 +56,7 @@ class Auditor:
         self.call, self._formats, self._every_float = call, formats, every_float
         self.arrays: list[Magnitudes] = []
         self._runs: dict[str, _Run] = {}
-        self._trace = cache(call.trace)
+        self._traces = Traces(call)
         self._references: dict[int, tuple[Pending, LoopGuard]] = {}
         self._mixtures = cache(self._new_mixtures)
         self._x64, self._mesh = bool(jax.enable_x64.value), jax.sharding.get_mesh()
@@ -74,12 +67,15 @@ class Auditor:
         order = sorted(self._formats, key=lambda fmt: fmt.dtype.itemsize)
         with self._as_when_asked():
             try:
-                examining.describe_sites(self.call, self._precise)
+                examining.describe_sites(self.call, self._traces.precise)
                 self._runs = {fmt.name: self._started(fmt) for fmt in order}
                 reports = {fmt: self._traced(fmt, self._runs[fmt.name]) for fmt in order}
-            except _NEEDS_NUMBERS as error:
+            except (UntraceableError, UnreadableError) as error:
                 self._runs.clear()
-                reports = {fmt: self._eager(fmt, remarks.ran_eagerly(error)) for fmt in order}
+                note = remarks.ran_eagerly(error.__cause__ or error, self.call.sites)
+            # Outside the handler, so that a fault in the function is not shown twice.
+            if not self._runs:
+                reports = {fmt: self._eager(fmt, note) for fmt in order}
         return [
             replace(reports[fmt], loss_scale=ranges.loss_scale(self.arrays, fmt))
             for fmt in self._formats
@@ -107,7 +103,7 @@ class Auditor:
                 at = curves.inputs(*curves.around(float(leaf.values)), fmt)
                 swept = Call(self.call.swept(function), [at], {}, self.call.sites)
                 auditor = Auditor(swept, [fmt], self._every_float)
-                examining.describe_sites(swept, auditor._precise)
+                examining.describe_sites(swept, auditor._traces.precise)
                 run = auditor._started(fmt)
                 got = _finished(fmt, run)
                 if got and not run.guard.ended:
@@ -135,26 +131,6 @@ class Auditor:
         plain_error = math.inf if run.guard.ended else error_of(run.got())
         return Mixtures(self.call, run.program, fmt.dtype, run.guard, error_of, plain_error)
 
-    @cached_property
-    def _precise(self) -> Program:
-        """The function traced in float64, unless it only works in float32.
-
-        JAX converts a captured NumPy array once for as long as any trace holds it, whether x64 is
-        on or not. A float64 copy would break the user's own later calls, so float32 goes first.
-        """
-        with suppress(Exception):
-            self._trace(_FLOAT32)
-        with suppress(Exception):
-            return self._trace(_FLOAT64)
-        return self._trace(_FLOAT32)
-
-    @cached_property
-    def _is_repeatable(self) -> bool:
-        """If not, a format's run can be compared only with a float64 run of the very same trace."""
-        with suppress(Exception):
-            return repeating.traces_alike(self.call, self._trace(_FLOAT32))
-        return True
-
     @contextmanager
     def _as_when_asked(self) -> Iterator[None]:
         """The search and the curves may run much later than the audit. And the user's debugging
@@ -177,13 +153,12 @@ class Auditor:
         run.wanted, guard = self._reference(traced)
         run.guard.most_steps = max(_FEWEST_STEPS, _TIMES_THE_STEPS * guard.longest)
         with _noting_refusal(fmt, run):
-            in_float32 = partial(self._trace, _FLOAT32)
             run.program, borrowed = rewriting.fitted(
-                self.call, traced, fmt, every_float, in_float32
+                self.call, traced, fmt, every_float, self._traces.usual
             )
-            # An eager float64 call fails on a captured NumPy array, as `_precise` explains.
+            # An eager float64 call fails on a captured NumPy array: see `Traces.precise`.
             is_as_written = run.program is traced and fmt.dtype != _FLOAT64
-            may_call_again = is_as_written and self._is_repeatable
+            may_call_again = is_as_written and self._traces.is_repeatable
             if may_call_again and running.is_quick_by_hand(self.call, traced):
                 run.got = running.by_hand(self.call, fmt.dtype)
             else:
@@ -210,29 +185,22 @@ class Auditor:
         """The trace to start from, and whether its every float is still to be put in the format."""
         if fmt.is_model:
             notes.append(MODEL_NOTICE)
-        if not self._is_repeatable:
+        if self._traces.usual_dtype.itemsize < _FLOAT32.itemsize:
+            notes.append(remarks.only_works_in(self._traces.usual_dtype))
+        if not self._traces.is_repeatable:
             notes.append(remarks.NOT_REPEATABLE)
         if not self.call.floats:
             notes.append(remarks.NO_FLOATS)
         elif not self._every_float:
             try:
-                return self._trace(fmt.dtype), False
+                return self._traces.in_dtype(fmt.dtype), False
             except Exception as error:
-                notes.append(remarks.retyped(fmt, error))
-        return self._trace(_FLOAT32), True
+                notes.append(remarks.retyped(fmt, self._traces.usual_dtype, error))
+        return self._traces.usual, True
 
     def _reference(self, traced: Program) -> tuple[Pending, LoopGuard]:
-        """The float64 outputs, and the guard that has counted the steps of their while loops.
-
-        They come from the most precise trace that computes the same thing as `traced`.
-        """
-        program = traced
-        with suppress(Exception):
-            for dtype in (_FLOAT64, _FLOAT32) if self._is_repeatable else ():
-                other = self._precise if dtype == _FLOAT64 else self._trace(dtype)
-                if (other.tied_to_dtypes, other.names) == (traced.tied_to_dtypes, traced.names):
-                    program = other
-                    break
+        """The float64 outputs, and the guard that has counted the steps of their while loops."""
+        program = self._traces.reference_for(traced)
         if id(program) not in self._references:
             guard = LoopGuard(_MOST_STEPS_IN_FLOAT64)
             wanted = running.in_float64(self.call, program, guard)
@@ -265,13 +233,13 @@ class Auditor:
     def _eagerly_in_float64(self) -> tuple[Outputs | None, int]:
         """None if it only works in float32, or gives something else at each call.
 
-        Float32 goes first, for the reason given at `_precise`.
+        Float32 goes first, for the reason given at `Traces.precise`.
         """
         operations = _FEWEST_STEPS
         with suppress(examining.EndlessError):
             first, operations = examining.counted(self.call, _FLOAT32, _FEWEST_STEPS)
             second, _ = examining.counted(self.call, _FLOAT32, _FEWEST_STEPS)
-            if not repeating.are_alike(first.values(), second.values()):
+            if not are_alike(first.values(), second.values()):
                 return None, operations
         with suppress(Exception):
             return examining.counted(self.call, _FLOAT64)

@@ -1,5 +1,6 @@
 """The notes and findings that an audit adds to those of the inspector."""
 
+import traceback
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -9,6 +10,7 @@ from arrayscope.auditing.formats import Format
 from arrayscope.auditing.results import Update
 from arrayscope.errors import from_exception
 from arrayscope.inspector.code.sites import Site, Sites
+from arrayscope.inspector.numeric.dtypes import DType
 from arrayscope.inspector.report import Digits, Finding
 
 NO_FLOATS = "No argument has floats, so every float inside was put in the format."
@@ -20,10 +22,21 @@ _STALLED = 0.5
 """An update of which this share is absorbed is a finding."""
 
 
-def ran_eagerly(error: Exception) -> str:
+def ran_eagerly(error: BaseException, sites: Sites) -> str:
+    frames = traceback.walk_tb(error.__traceback__)
+    lines = [line for frame, line in frames if sites.is_user_file(frame.f_code.co_filename)]
+    cause = type(error).__name__ + (f" at line {lines[-1]}" if lines else "")
     return (
-        f"The function cannot be traced ({type(error).__name__}), so it ran eagerly. The lines to "
-        "keep in float32, the error against an input and the models all need tracing."
+        f"The function cannot be traced ({cause}), so it ran eagerly. The lines to keep in "
+        "float32, the sources of error, the error against an input, the models and "
+        '`cast="everything"` all need tracing.'
+    )
+
+
+def only_works_in(dtype: DType) -> str:
+    return (
+        f"The function can be traced only in {dtype}. Its Python numbers are rounded to that in "
+        "every run, float64's too, so their rounding is not counted."
     )
 
 
@@ -38,10 +51,10 @@ def cannot_run(fmt: Format, error: Exception) -> str:
     return f"JAX cannot run the function in {fmt.name}. {_brief(error)}"
 
 
-def retyped(fmt: Format, error: Exception) -> str:
+def retyped(fmt: Format, traced_in: DType, error: Exception) -> str:
     return (
-        f"With {fmt.name} arguments the function raises an error, so it was traced in float32 and "
-        f"every float inside was put in the format. {_brief(error)}"
+        f"With {fmt.name} arguments the function raises an error, so it was traced in {traced_in} "
+        f"and every float inside was put in the format. {_brief(error)}"
     )
 
 

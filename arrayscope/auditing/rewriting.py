@@ -1,6 +1,6 @@
 """Makes a traced program fit a format, where tracing it in that format was not enough."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import jax
 import numpy as np
@@ -25,7 +25,7 @@ _NEED_FLOAT32 = FACTORISATIONS | {
 
 
 def fitted(
-    call: Call, program: Program, fmt: Format, every_float: bool, in_float32: Callable[[], Program]
+    call: Call, program: Program, fmt: Format, every_float: bool, usual: Program
 ) -> tuple[Program, list[Site]]:
     """The program that runs in `fmt`, and the places where it has to borrow float32.
 
@@ -36,7 +36,7 @@ def fitted(
     borrows = fmt.is_narrow and bool(names & _NEED_FLOAT32)
     if not (every_float or fmt.is_model or prints or borrows):
         return program, []
-    twins = _twins(program, in_float32()) if borrows else {}
+    twins = _twins(program, usual) if borrows else {}
     rewriter = (_Retyper if every_float else _Rewriter)(call, fmt, twins)
     types = call.types(fmt.dtype)
     with allowing(fmt.dtype):

@@ -161,6 +161,42 @@ def test_a_function_that_branches_in_python_runs_eagerly():
         report.keep_in_float32("float16")
 
 
+def logged(x):
+    loss = (x * x).mean()
+    print(f"loss {loss:.3f}")
+    return loss
+
+
+@pytest.mark.parametrize(
+    "function",
+    [logged, lambda x: (x * 1.1).block_until_ready(), lambda x: x[: jnp.argmax(x[:, 0]) + 1] * 1.1],
+    ids=["formatted", "blocking", "sliced"],
+)
+def test_whatever_stops_tracing_the_function_runs_eagerly_and_the_line_is_named(function):
+    report = arrayscope.audit(function, X, formats="bfloat16")["bfloat16"]
+    assert report.error == pytest.approx(by_hand.error(function, (X,), "bfloat16"))
+    line = function.__code__.co_firstlineno + 2 * (function is logged)
+    assert f"Error at line {line}), so it ran eagerly" in report.notes[0]
+
+
+def test_a_fault_in_the_function_is_raised_once():
+    with pytest.raises(TypeError, match="contracting dimensions") as raised:
+        arrayscope.audit(lambda x: x @ jnp.ones(3), X)
+    assert raised.value.__context__ is None
+    with pytest.raises(ValueError, match="jit cannot trace it"):
+        arrayscope.audit(jnp.abs, 0.5, formats="float32").beside(lambda x: max(x, -x))
+
+
+def test_a_function_that_only_works_in_its_arguments_dtype_is_retyped():
+    x = jnp.asarray(X, jnp.bfloat16)
+    report = arrayscope.audit(lambda y: lax.mul(y, x), x)
+    for name, dtype in {"bfloat16": jnp.bfloat16, "float16": jnp.float16}.items():
+        got = np.asarray(x.astype(dtype) * x.astype(dtype), float)
+        expected = by_hand.distance([got], [np.asarray(x, float) ** 2])
+        assert report[name].error == pytest.approx(expected)
+    assert remarks.only_works_in(x.dtype) in report["float32"].notes
+
+
 def test_the_models_round_only_the_operands_of_products_that_allow_it():
     def products(a, b):
         return a @ b, jnp.dot(a, b, precision="high"), jnp.dot(a, b, precision="highest"), a * b
