@@ -5,7 +5,7 @@ import functools
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 
 import jax
 import numpy as np
@@ -19,6 +19,8 @@ from arrayscope.inspector.numeric import dtypes, jaxprs, retyping
 from arrayscope.inspector.numeric.dtypes import Array, DType
 
 RESULT = "result"
+_DEEPEST_OBJECT = 3
+"""Objects may refer to each other in a circle, so a result is looked into only this far."""
 
 
 @dataclass(frozen=True)
@@ -133,12 +135,7 @@ class Call:
                 for leaf, given in zip(leaves, self._leaves, strict=True)
             ]
         args, kwargs = jax.tree.unflatten(self._tree, leaves)
-        outputs: dict[str, object] = {
-            RESULT + jax.tree_util.keystr(path): leaf
-            for path, leaf in jax.tree.leaves_with_path(self.function(*args, **kwargs))
-            if isinstance(leaf, int | float | complex)
-            or (is_array(leaf) and dtypes.family(leaf.dtype) != "other")
-        }
+        outputs = dict(_numbers_in(self.function(*args, **kwargs), RESULT))
         after = jax.tree.leaves((args, kwargs))
         if len(after) == len(leaves):
             for leaf, array in zip(self.floats, floats, strict=True):
@@ -182,6 +179,28 @@ def name_of(function: Callable[..., object]) -> str:
 def allowing(dtype: DType) -> AbstractContextManager[object]:
     """Turns x64 on, in this thread and for a while, if `dtype` needs it."""
     return jax.enable_x64(True) if dtype == np.float64 else nullcontext()
+
+
+def _numbers_in(result: object, name: str, depth: int = 0) -> Iterator[tuple[str, object]]:
+    """Its arrays and numbers by name, also those in an object that is no pytree, such as a plain
+    dataclass. Leaving those out would pass a function on what else it returns."""
+    for path, leaf in jax.tree.leaves_with_path(result):
+        place = name + jax.tree_util.keystr(path)
+        if is_array(leaf):
+            if dtypes.family(leaf.dtype) != "other":
+                yield place, leaf
+        elif isinstance(leaf, int | float | complex):
+            yield place, leaf
+        elif depth < _DEEPEST_OBJECT and not inspect.ismodule(leaf):
+            for attribute, value in _attributes(leaf).items():
+                yield from _numbers_in(value, f"{place}.{attribute}", depth + 1)
+
+
+def _attributes(instance: object) -> dict[str, object]:
+    if is_dataclass(instance) and not isinstance(instance, type):
+        return {field.name: getattr(instance, field.name, None) for field in fields(instance)}
+    public = getattr(instance, "__dict__", {}).items()
+    return {name: value for name, value in public if not name.startswith("_")}
 
 
 def _nested(
