@@ -35,7 +35,8 @@ class Follower:
         self._session, self._frames = session, frames
         self._outputs = session.listener(Outputs)
         self._replay = Replay(session, self._captured)
-        self._has_skipped = False
+        self._unseen_traits = Trait.NONE
+        """Those of an array from a run that was skipped."""
         self._probed_numbers: dict[int, tuple[object, Value]] = {}
 
     def follow(self, run: Run) -> None:
@@ -53,7 +54,7 @@ class Follower:
 
     def skip(self, run: Run, causes_by_result: Sequence[dict[Suspect, Way]]) -> None:
         """Passes over a run, whose nans and infs are put down to the given causes."""
-        self._has_skipped = True
+        self._unseen_traits = _UNSEEN | (Trait.CONVERGING if run.history.converges else Trait.NONE)
         for out, causes in zip(run.dispatch.outs, causes_by_result, strict=False):
             if causes:
                 self._outputs.keep(out, Value(to_numpy(out), None, causes, _UNSEEN)).used = True
@@ -108,6 +109,7 @@ class Follower:
                 _forgive_convergence(value, run.history.peaks, position)
                 session.digits.note(dispatch.site, value)
                 session.digits.close()
+            run.history.converges |= Trait.CONVERGING in value.traits
             hidden = dispatch.call in self._frames.calls
             result = outputs.keep(dispatch.outs[position], value, paths[position], hidden)
             result.site, result.places = dispatch.site, places
@@ -166,8 +168,8 @@ class Follower:
         value = Value(real)
         if value.has_nan:
             value = self._replay.shadow.adopt(real, [site])
-        if self._has_skipped:
-            value.traits = _UNSEEN
+        if self._unseen_traits:
+            value.traits = self._unseen_traits
         self._outputs.keep(array, value).used = True
         return value
 

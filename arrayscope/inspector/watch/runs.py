@@ -35,6 +35,8 @@ class History:
     """For each way that its results have looked, the causes of their nans and infs."""
     peaks: dict[int, float] = field(default_factory=lambda: defaultdict(float))
     """The largest that each result has been."""
+    converges: bool = False
+    """Whether a result was `Trait.CONVERGING` in a run that was followed."""
 
 
 @dataclass
