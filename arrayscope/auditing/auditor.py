@@ -103,7 +103,6 @@ class Auditor:
                 at = curves.inputs(*curves.around(float(leaf.values)), fmt)
                 swept = Call(self.call.swept(function), [at], {}, self.call.sites)
                 auditor = Auditor(swept, [fmt], self._every_float)
-                examining.describe_sites(swept, auditor._traces.precise)
                 run = auditor._started(fmt)
                 got = _finished(fmt, run)
                 if got and not run.guard.ended:
@@ -129,7 +128,10 @@ class Auditor:
             return max(output.error for output in comparing.errors(got, wanted, self.call.floats))
 
         plain_error = math.inf if run.guard.ended else error_of(run.got())
-        return Mixtures(self.call, run.program, fmt.dtype, run.guard, error_of, plain_error)
+        numbers = self._traces.numbers
+        return Mixtures(
+            self.call, run.program, fmt.dtype, run.guard, numbers, error_of, plain_error
+        )
 
     @contextmanager
     def _as_when_asked(self) -> Iterator[None]:
@@ -203,7 +205,7 @@ class Auditor:
         program = self._traces.reference_for(traced)
         if id(program) not in self._references:
             guard = LoopGuard(_MOST_STEPS_IN_FLOAT64)
-            wanted = running.in_float64(self.call, program, guard)
+            wanted = running.in_float64(self.call, program, guard, self._traces.numbers)
             if "while" in program.primitives and wanted() and guard.ended:
                 raise ValueError(
                     f"Even in float64, the while loop at line {guard.ended.line} was still going "

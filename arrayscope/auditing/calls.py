@@ -3,6 +3,7 @@
 import copy
 import functools
 import inspect
+import types
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, fields, is_dataclass
@@ -17,6 +18,7 @@ from arrayscope.inspector.code.sites import Site, Sites
 from arrayscope.inspector.events import is_array
 from arrayscope.inspector.numeric import dtypes, jaxprs, retyping
 from arrayscope.inspector.numeric.dtypes import Array, DType
+from arrayscope.model_copies import with_own_models
 
 RESULT = "result"
 _DEEPEST_OBJECT = 3
@@ -115,8 +117,12 @@ class Call:
         return jax.vmap(lambda x: self._of(function).run([x]))
 
     def without_jit(self) -> "Call":
-        is_jitted = isinstance(self.function, jax.stages.Wrapped)
-        return self._of(getattr(self.function, "__wrapped__", self.function)) if is_jitted else self
+        if not isinstance(function := self.function, jax.stages.Wrapped):
+            return self
+        plain = getattr(function, "__wrapped__", function)
+        if inspect.ismethod(self.function):
+            plain = types.MethodType(plain, self.function.__self__)
+        return self._of(plain)
 
     def _of(self, function: Callable[..., object]) -> "Call":
         other = copy.copy(self)
@@ -135,7 +141,7 @@ class Call:
                 for leaf, given in zip(leaves, self._leaves, strict=True)
             ]
         args, kwargs = jax.tree.unflatten(self._tree, leaves)
-        outputs = dict(_numbers_in(self.function(*args, **kwargs), RESULT))
+        outputs = dict(_numbers_in(with_own_models(self.function)(*args, **kwargs), RESULT))
         after = jax.tree.leaves((args, kwargs))
         if len(after) == len(leaves):
             for leaf, array in zip(self.floats, floats, strict=True):

@@ -16,11 +16,12 @@ from arrayscope.auditing.calls import RESULT, Call, Leaf, Program, allowing
 from arrayscope.auditing.formats import Format
 from arrayscope.auditing.recording import Recorder, descent_of
 from arrayscope.auditing.results import Magnitudes
+from arrayscope.auditing.written_numbers import floats_in
 from arrayscope.inspector import kinds
 from arrayscope.inspector.code.sites import Host, Site, Sites
 from arrayscope.inspector.code.source import JAX_FOLDER
 from arrayscope.inspector.events import is_concrete
-from arrayscope.inspector.numeric import dtypes, jaxprs
+from arrayscope.inspector.numeric import jaxprs
 from arrayscope.inspector.numeric.dtypes import Array, DType
 from arrayscope.inspector.numeric.operations import CONVERT
 from arrayscope.inspector.numeric.replay import Replay
@@ -81,11 +82,7 @@ def describe_sites(call: Call, precise: Program) -> None:
         if (site := call.sites.of_equation(eqn)) is None:
             continue
         site.note_callee(_packages_called(eqn, call.sites))
-        for atom in eqn.invars:
-            if not isinstance(atom, core.Literal) or np.ndim(atom.val):
-                continue
-            if dtypes.is_float(jaxprs.aval_of(atom).dtype):
-                numbers[site][float(atom.val)] = None
+        numbers[site] |= dict.fromkeys(float(number.val) for number in floats_in(eqn))
     for site, written in numbers.items():
         site.hosts.extend(Host(np.array(number), from_numpy=False) for number in written)
 

@@ -16,14 +16,15 @@ from jax.extend import core
 from jax.typing import ArrayLike
 
 from arrayscope.auditing.calls import Call
+from arrayscope.auditing.written_numbers import WrittenNumbers
 from arrayscope.inspector.code.sites import Site
-from arrayscope.inspector.numeric import dtypes, jaxprs, retyping, shadow, shortening
+from arrayscope.inspector.numeric import dtypes, jaxprs, retyping, shortening
 from arrayscope.inspector.numeric.dtypes import Array, DType
 from arrayscope.inspector.numeric.operations import EXACT
 
 Place = tuple[str, int]
 """A file and a line."""
-_FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+_FLOAT32 = np.dtype(np.float32)
 
 
 class LoopGuard:
@@ -64,17 +65,23 @@ class _Guarded(retyping.Interpreter):
 
 
 class Widened(_Guarded):
-    """Computes every float in float64."""
+    """Computes every float in `dtype`, with the Python numbers as they were written."""
+
+    def __init__(self, call: Call, guard: LoopGuard, numbers: WrittenNumbers, dtype: DType) -> None:
+        super().__init__(call, guard)
+        self._numbers, self._dtype = numbers, dtype
 
     def held(self, array: jax.Array) -> jax.Array:
-        return retyping.converted(array, _FLOAT64)
+        return retyping.converted(array, self._dtype)
 
     def constant(self, array: ArrayLike, aval: jaxprs.Aval, eqn: core.JaxprEqn | None) -> jax.Array:
-        written = written_number(self._call, array, aval, eqn) if aval.dtype != _FLOAT64 else None
-        return super().constant(array, aval, eqn) if written is None else jnp.float64(written)
+        written = self._numbers.behind(array, aval, [*self.equations, eqn]) if eqn else None
+        if written is None:
+            return super().constant(array, aval, eqn)
+        return jnp.asarray(written, self._dtype)
 
     def primitive(self, eqn: core.JaxprEqn, arrays: list[jax.Array]) -> list[jax.Array]:
-        return retyping.in_format(eqn, arrays, _FLOAT64)
+        return retyping.in_format(eqn, arrays, self._dtype)
 
 
 class Stepwise(_Guarded):
@@ -115,18 +122,23 @@ class Mixed(Stepwise):
     """
 
     def __init__(
-        self, call: Call, guard: LoopGuard, zero: jax.Array, kept: Mapping[Place | float, jax.Array]
+        self,
+        call: Call,
+        guard: LoopGuard,
+        zero: jax.Array,
+        numbers: WrittenNumbers,
+        kept: Mapping[Place | float, jax.Array],
     ) -> None:
         super().__init__(call, guard, zero)
-        self._kept = kept
+        self._numbers, self._kept = numbers, kept
 
     def held(self, array: jax.Array) -> jax.Array:
         return retyping.converted(array, _FLOAT32) if _is_small(array.dtype) else array
 
     def constant(self, array: ArrayLike, aval: jaxprs.Aval, eqn: core.JaxprEqn | None) -> jax.Array:
         stored = super().constant(array, aval, eqn)
-        written = written_number(self._call, array, aval, eqn) if _is_small(aval.dtype) else None
-        if written is None or written not in self._kept:
+        written = self._numbers.behind(array, aval, [*self.equations, eqn]) if eqn else None
+        if written is None or written not in self._kept or not _is_small(aval.dtype):
             return stored
         return lax.select(self._kept[written], self._opaque(jnp.float32(written)), stored)
 
@@ -141,23 +153,18 @@ class Mixed(Stepwise):
         ]
         narrow = map(self.held, super().primitive(eqn, cast))
         is_model = eqn.primitive is shortening.PRIMITIVE
-        wide = arrays if is_model else retyping.in_format(eqn, arrays, _FLOAT32)
+        wide = arrays if is_model else self._in_float32(eqn, arrays)
         site = self._call.site_of(self.equations)
         return [
             lax.select(self._kept[site.file, site.line], full.astype(small.dtype), small)
             for full, small in zip(wide, narrow, strict=True)
         ]
 
-
-def written_number(
-    call: Call, array: ArrayLike, aval: jaxprs.Aval, eqn: core.JaxprEqn | None
-) -> float | None:
-    """The Python number behind a constant of an equation, which tracing has rounded."""
-    if eqn is None or aval.shape or not dtypes.is_float(aval.dtype):
-        return None
-    site = call.sites.of_equation(eqn)
-    host = shadow.origin(np.asarray(array).astype(aval.dtype), site) if site else None
-    return float(host.array.reshape(())) if host else None
+    def _in_float32(self, eqn: core.JaxprEqn, arrays: list[jax.Array]) -> list[jax.Array]:
+        """One of JAX's functions, such as `selu`, has rounded numbers of its own."""
+        widened = Widened(self._call, self._guard, self._numbers, _FLOAT32)
+        widened.equations = self.equations[:-1]
+        return widened.equation(eqn, list(map(widened.held, arrays)))
 
 
 def _dtypes(atoms: Sequence[core.Var | core.Literal]) -> list[DType]:

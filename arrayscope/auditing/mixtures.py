@@ -14,8 +14,9 @@ from jax.extend import core
 from arrayscope.auditing import interpreters, keeping, running
 from arrayscope.auditing.calls import Call, Program
 from arrayscope.auditing.comparing import Outputs
-from arrayscope.auditing.interpreters import LoopGuard, Place, rounds, written_number
+from arrayscope.auditing.interpreters import LoopGuard, Place, rounds
 from arrayscope.auditing.results import Keep, Line, Source
+from arrayscope.auditing.written_numbers import WrittenNumbers, floats_in
 from arrayscope.inspector.code.source import SCRIPT_NAME
 from arrayscope.inspector.numeric import dtypes, jaxprs
 from arrayscope.inspector.numeric.dtypes import DType
@@ -36,13 +37,14 @@ class Mixtures:
         program: Program,
         dtype: DType,
         guard: LoopGuard,
+        written: WrittenNumbers,
         error_of: Callable[[Outputs], float],
         plain_error: float,
     ) -> None:
         self._call, self._program, self._dtype, self._guard = call, program, dtype, guard
         self._error_of, self._plain_error = error_of, plain_error
         self._lines = _rounding_lines(call, program)
-        self._numbers = _rounded_numbers(call, program)
+        self._written, self._numbers = written, _rounded_numbers(call, program, written)
         wide, narrow = call.cast(_FLOAT32), call.cast(dtype)
         narrow = [dtypes.cast(small, full.dtype) for small, full in zip(narrow, wide, strict=True)]
         casts = zip(call.floats, wide, narrow, strict=True)
@@ -85,7 +87,7 @@ class Mixtures:
 
     def _mixed(self, zero: jax.Array, flags: jax.Array, floats: list[jax.Array]) -> list[jax.Array]:
         kept = {part: flags[at] for at, part in enumerate(self._flagged)}
-        mixed = interpreters.Mixed(self._call, self._guard, zero, kept)
+        mixed = interpreters.Mixed(self._call, self._guard, zero, self._written, kept)
         return mixed.run(self._program.closed, floats)
 
     def _measured(self, kept: frozenset[Part]) -> float:
@@ -119,14 +121,13 @@ def _scan_steps(around: Sequence[core.JaxprEqn]) -> int:
     return math.prod(eqn.params["length"] for eqn in around if eqn.primitive.name == "scan")
 
 
-def _rounded_numbers(call: Call, program: Program) -> dict[float, Place]:
+def _rounded_numbers(call: Call, program: Program, written: WrittenNumbers) -> dict[float, Place]:
     """The Python numbers that the format cannot hold, each with the first line that uses it."""
     numbers: dict[float, Place] = {}
     for nested in program.equations():
-        eqn, site = nested[-1], call.site_of(nested)
-        for atom in eqn.invars:
-            if isinstance(atom, core.Literal) and (aval := jaxprs.aval_of(atom)).dtype.itemsize < 4:
-                number = written_number(call, atom.val, aval, eqn)
-                if number is not None and math.isfinite(number) and number != float(atom.val):
-                    numbers.setdefault(number, (site.file, site.line))
+        for literal in floats_in(nested[-1]):
+            aval = jaxprs.aval_of(literal)
+            if aval.dtype.itemsize < 4 and (number := written.behind(literal.val, aval, nested)):
+                site = call.site_of(nested)
+                numbers.setdefault(number, (site.file, site.line))
     return numbers

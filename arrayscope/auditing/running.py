@@ -10,6 +10,7 @@ import numpy as np
 from arrayscope.auditing import interpreters
 from arrayscope.auditing.calls import Call, Program, allowing
 from arrayscope.auditing.interpreters import LoopGuard
+from arrayscope.auditing.written_numbers import WrittenNumbers
 from arrayscope.inspector.numeric import jaxprs
 from arrayscope.inspector.numeric.dtypes import Array, DType
 
@@ -50,11 +51,11 @@ def in_format(call: Call, program: Program, dtype: DType, guard: LoopGuard) -> P
     return _started(run, call, program, dtype)
 
 
-def in_float64(call: Call, program: Program, guard: LoopGuard) -> Pending:
+def in_float64(call: Call, program: Program, guard: LoopGuard, numbers: WrittenNumbers) -> Pending:
     """With every float widened, even one that the function itself casts to float32."""
 
     def run(_: jax.Array, floats: list[jax.Array]) -> list[jax.Array]:
-        return interpreters.Widened(call, guard).run(program.closed, floats)
+        return interpreters.Widened(call, guard, numbers, _FLOAT64).run(program.closed, floats)
 
     return _started(run, call, program, _FLOAT64)
 

@@ -9,6 +9,7 @@ import numpy as np
 from jax.extend import core
 
 from arrayscope.auditing.calls import Call, Program
+from arrayscope.auditing.written_numbers import WrittenNumbers
 from arrayscope.inspector.numeric import dtypes, jaxprs
 from arrayscope.inspector.numeric.dtypes import DType
 
@@ -53,6 +54,10 @@ class Traces:
         with suppress(Exception):
             return self.in_dtype(_FLOAT64)
         return usual
+
+    @cached_property
+    def numbers(self) -> WrittenNumbers:
+        return WrittenNumbers(self._call, self.precise)
 
     @cached_property
     def is_repeatable(self) -> bool:

@@ -116,6 +116,12 @@ def test_the_lines_to_keep_do_what_is_claimed_when_rewritten_by_hand(cancelling)
     assert not cancelling.keep_in_float32("bfloat16", 1e-12).reached
 
 
+@pytest.mark.parametrize("function", [jax.nn.gelu, jax.nn.selu, lambda x: jax.nn.selu(x)])
+def test_a_kept_line_has_the_numbers_in_jax_s_functions_unrounded(function):
+    report = arrayscope.audit(function, X, formats="bfloat16")
+    assert report.keep_in_float32("bfloat16", 1e-6).reached
+
+
 def test_a_later_search_has_the_settings_of_the_audit():
     with jax.enable_x64(True):
         report = arrayscope.audit(lambda x: x * 0.1 + jnp.ones(8), X, formats="bfloat16")

@@ -123,6 +123,35 @@ def test_a_python_number_is_static_only_where_its_value_is_needed():
         arrayscope.explain(lambda x, rows: x[:rows] if x[0, 0] else x, f32(8, 4), 3)
 
 
+def test_a_numpy_number_can_be_a_size():
+    report = arrayscope.explain(lambda x, rows: x[:rows], f32(8, 4), np.int64(3))
+    assert report.compiled.out_info.shape == (3, 4)
+
+
+def test_a_jitted_method_keeps_its_self_and_its_donation():
+    class Trainer:
+        @functools.partial(jax.jit, static_argnums=0, donate_argnums=1)
+        def step(self, weights):
+            return weights * 2
+
+    assert arrayscope.explain(Trainer().step, f32(8, 4)).peak_bytes == 128
+    assert arrayscope.audit(Trainer().step, np.ones(3), formats="float32")["float32"].error == 0
+
+
+def test_a_step_that_updates_in_place_costs_what_it_does_under_flax_s_own_jit(nnx):
+    model = nnx.Linear(16, 16, rngs=nnx.Rngs(0))
+    optimizer = nnx.Optimizer(model, optax.adam(0.1), wrt=nnx.Param)
+
+    def step(model, optimizer, x):
+        loss, slopes = nnx.value_and_grad(lambda model: model(x).sum())(model)
+        optimizer.update(model, slopes)
+        return loss
+
+    args = model, optimizer, f32(4, 16)
+    plain, jitted = (arrayscope.explain(f, *args) for f in (step, nnx.jit(step)))
+    assert plain.peak_bytes == jitted.peak_bytes > 6 * model.kernel[...].nbytes
+
+
 def test_a_function_that_writes_to_a_ref_has_its_peak_and_no_word_on_donation():
     def accumulate(total, x):
         total[...] += x
