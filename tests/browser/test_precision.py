@@ -135,6 +135,9 @@ def test_your_function_is_audited_from_the_editor(visit):
     )
     expect(page.locator("table.heat .kept").first).to_be_in_viewport()
     expect(page.locator(".finding h2", has_text="Overflow")).to_be_attached()
+    page.get_by_text("A running total", exact=True).click()
+    expect(page.locator("table.sources")).to_contain_text("total + moved", timeout=120_000)
+    live.settle(page)
     page.locator(".cm-content").fill("def f(x):\n    return jnp.expm1(x)  # <b>\n\nf(1e-3)")
     page.get_by_role("button", name="Audit").click()
     expect(page.get_by_test_id("headline")).to_have_text(

@@ -126,6 +126,13 @@ def test_a_fault_in_the_function_is_raised_once():
         arrayscope.audit(jnp.abs, 0.5, formats="float32").beside(lambda x: max(x, -x))
 
 
+def test_a_function_that_only_works_in_float64_is_retyped():
+    with jax.enable_x64(True):
+        x = jnp.asarray(X.astype(float) / 3)
+        report = arrayscope.audit(lambda y: lax.mul(y, x), x, formats="float32")["float32"]
+        assert report.error == pytest.approx(by_hand.error(lambda y: y * y, (x,), "float32"))
+
+
 def test_a_function_that_only_works_in_its_arguments_dtype_is_retyped():
     x = jnp.asarray(X, jnp.bfloat16)
     report = arrayscope.audit(lambda y: lax.mul(y, x), x)
