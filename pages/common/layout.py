@@ -76,6 +76,20 @@ def stage(
     return Stage(inputs, top, middle, reasons)
 
 
+def view(*, waits: bool) -> DeltaGenerator:
+    """A container for all of a view, on a page where some views wait for a job and some do not.
+
+    Streamlit keeps what a container held until the run ends, so the last view would show through
+    for the whole wait. Each kind has its own place, and blanks that of the other.
+    """
+    if waits:
+        st.empty()
+    place = st.container(key="view")
+    if not waits:
+        st.empty()
+    return place
+
+
 def control_row() -> DeltaGenerator:
     """A container that sets controls side by side, and wraps on a narrow screen."""
     return st.container(horizontal=True, vertical_alignment="bottom")

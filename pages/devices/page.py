@@ -11,8 +11,9 @@ with layout.control_row():
     view = widgets.views(VIEW)
     if view == "own":
         own.DESK.choose_starter()
-try:
-    {"placement": placement, "sharding": sharding, "own": own}[view].draw()
-except UnavailableError as error:
-    layout.notice(f"The simulated devices did not answer. {error}")
-    st.button("Try again")
+with layout.view(waits=view == "own"):
+    try:
+        {"placement": placement, "sharding": sharding, "own": own}[view].draw()
+    except UnavailableError as error:
+        layout.notice(f"The simulated devices did not answer. {error}")
+        st.button("Try again")

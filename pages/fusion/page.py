@@ -2,20 +2,21 @@
 
 import streamlit as st
 
-from pages.common import drafts, layout, measuring
-from pages.fusion.controls import PRESETS
+from pages.common import drafts, layout, measuring, state
+from pages.fusion.controls import OWN, PRESETS, PROGRAM
 from pages.fusion.views import costs, kernels, spellings, subject, timing
 
 view = subject.controls()
-if view == "spellings":
-    measuring.leave()
-    spellings.draw()
-elif view in costs.VIEWS:
-    costs.draw(view)
-elif chosen := subject.choose():
-    with drafts.report() if chosen.own else st.container():
-        {"kernels": kernels, "timing": timing}[view].draw(chosen)
-        subject.printed(chosen.own)
-else:
-    layout.presets(PRESETS)
-layout.practice("fused_chain", "write the chain, and see what it compiles to")
+with layout.view(waits=view in costs.VIEWS and state.get(PROGRAM) == OWN):
+    if view == "spellings":
+        measuring.leave()
+        spellings.draw()
+    elif view in costs.VIEWS:
+        costs.draw(view)
+    elif chosen := subject.choose():
+        with drafts.report() if chosen.own else st.container():
+            {"kernels": kernels, "timing": timing}[view].draw(chosen)
+            subject.printed(chosen.own)
+    else:
+        layout.presets(PRESETS)
+    layout.practice("fused_chain", "write the chain, and see what it compiles to")

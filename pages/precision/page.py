@@ -1,6 +1,6 @@
 """Precision: what a float really stores."""
 
-from pages.common import widgets
+from pages.common import layout, widgets
 from pages.precision.controls import VIEW
 from pages.precision.views import (
     formats,
@@ -28,4 +28,6 @@ VIEWS = {
     "own": own,
 }
 
-VIEWS[widgets.views(VIEW, apart=True, same_as={"formats": "number"})].draw()
+view = widgets.views(VIEW, apart=True, same_as={"formats": "number"})
+with layout.view(waits=view == "own"):
+    VIEWS[view].draw()

@@ -3,6 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from tests import live
+from tests.browser import own_function
 
 
 def test_clicking_a_device_moves_the_operand_and_the_sum(visit):
@@ -26,7 +27,7 @@ def test_the_blocks_stay_hidden_until_revealed(visit):
 
 def test_your_function_is_drawn_on_its_mesh_and_opens_by_function_on_fusion(visit):
     page = visit("/devices")
-    page.get_by_text("Your function").click()
+    own_function.choose(page)
     gather = page.locator(".exchanges", has_text="all-gather")
     expect(gather).to_contain_text("hidden = jnp.tanh(x @ w1)")
     expect(gather.locator(".mesh circle")).to_have_count(8)

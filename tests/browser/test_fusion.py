@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from tests import live
 from tests.arrayscope.runner.jobs import until
+from tests.browser import own_function
 
 OWN = "def f(x):\n    return jnp.sin(x.reshape(2, 3)) * 2\nf(jnp.ones(6))"
 
@@ -68,7 +69,9 @@ def test_leaving_the_page_ends_the_measurement(visit, server):
 
 
 def test_a_pasted_function_gets_diagrams_and_its_link_waits_to_be_run(visit):
-    page = visit("/fusion?program=own")
+    page = visit("/fusion")
+    own_function.choose(page)
+    live.go(page, "/fusion?program=own")
     page.get_by_role("textbox", name="Your function").fill(OWN)
     page.keyboard.press("Control+Enter")
     expect(page.locator(".eager .op", has_text="jnp.sin").first).to_be_visible()

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests import live
+from tests.browser import own_function
 
 EDGE = 2**24
 
@@ -129,7 +130,7 @@ def test_a_format_in_the_table_opens_on_the_slider(visit):
 
 def test_your_function_is_audited_from_the_editor(visit):
     page = visit("/precision")
-    page.get_by_text("Your function", exact=True).click()
+    own_function.choose(page)
     expect(page.get_by_test_id("headline")).to_have_text(
         "Off by more than 1% in float16", timeout=120_000
     )

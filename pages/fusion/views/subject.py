@@ -46,6 +46,7 @@ def controls() -> str:
                 widgets.slider(LENGTH, "Operations", width=layout.pixels(12))
             if name == OWN:
                 DESK.choose_starter()
+                st.empty()  # Or the second button would stay until the code has been compiled.
             else:
                 st.button("Edit a copy", icon=":material/edit:", on_click=_edit)
                 st.button(
