@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# pip leaves an editable install without bytecode, and workers write none.
+COMPILE := $(BIN)/python -m compileall -q arrayscope explorers pages
 
 .PHONY: run test lint bench
 
@@ -25,8 +27,10 @@ $(BIN)/python:
 
 $(VENV)/installed: pyproject.toml requirements.txt | $(BIN)/python
 	$(BIN)/python -m pip install -e .
+	$(COMPILE)
 	@touch $@
 
 $(VENV)/installed-%: pyproject.toml requirements.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -e '.[$*]'
+	$(COMPILE)
 	@touch $@

@@ -77,7 +77,7 @@ def stage(
 
 
 def view(*, waits: bool) -> DeltaGenerator:
-    """A container for all of a view, on a page where some views wait for a job and some do not.
+    """A container for all of a view, on a page where only some views can take seconds to answer.
 
     Streamlit keeps what a container held until the run ends, so the last view would show through
     for the whole wait. Each kind has its own place, and blanks that of the other.

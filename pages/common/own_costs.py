@@ -87,31 +87,25 @@ def study(desk: Desk, places: layout.Stage, *, only_passes: bool = False) -> Stu
     kept: dict[tuple[str, bool], Studied] = st.session_state.setdefault(f"{desk.key}/costs", {})
     if script.submitted:
         kept.clear()
-    asked, studied = (script.source, only_passes), Studied()
-    if not script.is_own or (script.asked and not refusal):
+    asked = (script.source, only_passes)
+    may_run = not script.is_own or (script.asked and not refusal)
+    known = (kept.get(asked) or _of_starters.get(asked)) if may_run else None
+    studied = known or Studied()
+    with places.controls:
+        _editor(desk, script.source, studied.costs.failure, refusal)
+    if may_run and known is None:
         with places.picture:
-            studied = kept.get(asked) or _of_starters.get(asked) or _run(script, only_passes)
+            studied = _run(script, only_passes)
         is_shared = not script.is_own and studied.outcome.status is Status.OK
         if studied.outcome.status not in (Status.BUSY, Status.CANCELLED):
             (_of_starters if is_shared else kept)[asked] = studied
+            if studied.costs.failure:
+                # The editor is drawn before the wait, so it gets its marks in a second pass.
+                st.rerun()
+    if not refusal:
+        runner.prepare(own_costs.PROFILE, own_costs.__name__)
     failure, outcome = studied.costs.failure, studied.outcome
     with places.controls:
-        code_editor(
-            desk.key,
-            script.source,
-            run_label="Explain",
-            label="Your function",
-            marks=own_function.marks(failure),
-            marked_text=script.source,
-            disabled=refusal is not None,
-            lines=(8, 12 if layout.presenting() else 17),
-        )
-        if refusal:
-            layout.notice(refusal, "neutral")
-        else:
-            runner.prepare(own_costs.PROFILE, own_costs.__name__)
-        if not layout.presenting():
-            st.caption(_HOW)
         if studied.costs.note and script.is_own:
             st.caption(literal_markdown(studied.costs.note))
         own_function.printed(outcome.output)
@@ -143,6 +137,23 @@ def answer(
 def figure(markup: str, key: str) -> None:
     """One of `arrayscope.costs.display.html`."""
     picture(markup, key=key, css=html.CSS)
+
+
+def _editor(desk: Desk, source: str, failure: Failure | None, refusal: str | None) -> None:
+    code_editor(
+        desk.key,
+        source,
+        run_label="Explain",
+        label="Your function",
+        marks=own_function.marks(failure),
+        marked_text=source,
+        disabled=refusal is not None,
+        lines=(8, 12 if layout.presenting() else 17),
+    )
+    if refusal:
+        layout.notice(refusal, "neutral")
+    if not layout.presenting():
+        st.caption(_HOW)
 
 
 def _run(script: drafts.Script, only_passes: bool) -> Studied:

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from pages.common import drafts, layout, measuring, state
-from pages.fusion.controls import OWN, PRESETS, PROGRAM
+from pages.common import drafts, layout, measuring
+from pages.fusion.controls import PRESETS
 from pages.fusion.views import costs, kernels, spellings, subject, timing
 
 view = subject.controls()
-with layout.view(waits=view in costs.VIEWS and state.get(PROGRAM) == OWN):
+with layout.view(waits=view in costs.VIEWS):
     if view == "spellings":
         measuring.leave()
         spellings.draw()
