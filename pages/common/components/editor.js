@@ -226,8 +226,8 @@ export default function (component) {
   const parent = component.parentElement;
   parent.editor ??= library.then((cm) => new Editor(cm, parent));
   parent.editor.then((editor) => editor.render(component));
-  return () => {
+  return whenRemoved(parent, () => {
     parent.editor?.then((editor) => editor.destroy());
     parent.editor = null;
-  };
+  });
 }

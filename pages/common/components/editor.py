@@ -85,7 +85,7 @@ def code_editor(
         _LIBRARY(key=f"{key}/library")
         mount(
             "editor",
-            uses=["progress_store", "drafts", "buttons"],
+            uses=["progress_store", "drafts", "buttons", "removal"],
             key=widget_key,
             on_submit_change=receive,
             data={

@@ -114,8 +114,8 @@ export default function (component) {
   const parent = component.parentElement;
   parent.progressBar ??= new ProgressBar(parent);
   parent.progressBar.render(component);
-  return () => {
+  return whenRemoved(parent, () => {
     parent.progressBar?.destroy();
     parent.progressBar = null;
-  };
+  });
 }

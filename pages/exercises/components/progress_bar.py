@@ -72,7 +72,7 @@ def progress_bar(ids: Iterable[str], showing: str, on_upload: Callable[[Upload],
     mount(
         "progress_bar",
         Path(__file__).parent,
-        uses=["progress_store", "buttons"],
+        uses=["progress_store", "buttons", "removal"],
         key=_KEY,
         on_standings_change=standings_changed,
         on_upload_change=uploaded,

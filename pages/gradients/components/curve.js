@@ -91,5 +91,5 @@ export default function ({ data, parentElement, setTriggerValue }) {
   if (!curves.has(parentElement)) curves.set(parentElement, new Curve(parentElement, data.template));
   const curve = curves.get(parentElement);
   curve.receive(data, setTriggerValue);
-  return () => clearTimeout(curve.timer);
+  return whenRemoved(parentElement, () => clearTimeout(curve.timer));
 }

@@ -47,7 +47,7 @@ def draggable_curve(
         "index": index,
         "hidden": hidden,
     }
-    mount("curve", _FOLDER, key=_KEY, data=data, on_x_change=moved)
+    mount("curve", _FOLDER, uses=["removal"], key=_KEY, data=data, on_x_change=moved)
 
 
 @lru_cache(maxsize=32)

@@ -176,5 +176,5 @@ export default function ({ data, parentElement, setTriggerValue }) {
   if (!sliders.has(parentElement)) sliders.set(parentElement, new Slider(parentElement, data.template));
   const slider = sliders.get(parentElement);
   slider.receive(data, setTriggerValue);
-  return () => clearTimeout(slider.timer);
+  return whenRemoved(parentElement, () => clearTimeout(slider.timer));
 }

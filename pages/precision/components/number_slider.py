@@ -64,6 +64,7 @@ def number_slider(
     mount(
         "number_slider",
         _FOLDER,
+        uses=["removal"],
         key=_KEY,
         data={
             **backdrop,
