@@ -20,6 +20,8 @@ def open_page(page, **params):
 
 def checked(app):
     assert not app.exception, "\n".join([app.exception[0].message, *app.exception[0].stack_trace])
+    # download.js would take a download's own run for the answer to what was typed next.
+    assert all(button.proto.ignore_rerun for button in app.get("download_button"))
     return app
 
 

@@ -34,6 +34,7 @@ def draw() -> None:
         tour_library.BUILT_IN_FILE.read_bytes(),
         "tour.toml",
         icon=":material/download:",
+        on_click="ignore",
     )
     with offered:
         for index, name in enumerate(one for one in tour_library.on_offer() if one != uploaded):

@@ -136,7 +136,11 @@ def _link_and_file(built: Assignment) -> None:
     layout.link(link, "See it as a student")
     st.subheader("2. Grade with this file", anchor=False)
     st.download_button(
-        "assignment.toml", built.as_toml(), "assignment.toml", icon=":material/download:"
+        "assignment.toml",
+        built.as_toml(),
+        "assignment.toml",
+        icon=":material/download:",
+        on_click="ignore",
     )
     command = "arrayscope grade submissions.zip --assignment assignment.toml"
     st.code(command, language=None, wrap_lines=True)
