@@ -16,6 +16,8 @@ from arrayscope.runner.confinement import readable
 FOLDER_VARIABLE = "ARRAYSCOPE_DATA"
 FILE_NAME = "rooms.sqlite3"
 SCHEMA_VERSION = 1
+_SETTINGS = ("journal_mode = WAL", "synchronous = FULL", "fullfsync = ON", "foreign_keys = ON")
+"""With the second, a commit waits for the disk. macOS needs the third for that too."""
 _SCHEMA = """
 CREATE TABLE uploads (
     name TEXT, holder TEXT, source BLOB NOT NULL, used_at REAL NOT NULL,
@@ -63,7 +65,7 @@ class Database:
 
     @contextmanager
     def transaction(self, *, writing: bool = True) -> Iterator[sqlite3.Connection]:
-        """All of it or none. Once it has ended, killing the process cannot undo it."""
+        """All of it or none. Once it has ended, not even a power cut undoes it."""
         with self._lock:
             if self._connection.in_transaction:
                 yield self._connection
@@ -86,9 +88,7 @@ class Database:
     def _prepare(self) -> None:
         if self._require_known_version():
             self._require_sound()
-        # A commit then waits for the operating system and not for the disk, which a burst of
-        # votes could not afford. Only a power cut can lose one.
-        for setting in ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON"):
+        for setting in _SETTINGS:
             self._connection.execute(f"PRAGMA {setting}")
         with self.transaction() as sql:
             if self._require_known_version() == 0:

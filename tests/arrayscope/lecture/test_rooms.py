@@ -245,3 +245,9 @@ def test_damage_to_any_page_is_refused_at_the_start_and_is_no_crash_later(tmp_pa
             Database(tmp_path)
         assert file.read_bytes() == damaged
     assert later
+
+
+def test_a_commit_waits_for_the_disk(tmp_path):
+    full = 2
+    with Database(tmp_path).transaction() as sql:
+        assert sql.execute("PRAGMA synchronous").fetchone() == (full,)
