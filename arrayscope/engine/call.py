@@ -131,7 +131,7 @@ class Call:
         reached = [own.function, *(leaf.value for leaf in before)]
         with (
             restored(reached, only_tracers=is_traced),
-            preserved() as changes,
+            preserved(reached) as changes,
             sparing_donated_arrays(),
             nullcontext() if is_traced or jit else jax.disable_jit(),
         ):
@@ -163,7 +163,7 @@ class Call:
         """
         jitted = self.with_bound_arguments()
         if isinstance(jitted.function, jax.stages.Wrapped) and not options:
-            with preserved():
+            with preserved([jitted.function, *(leaf.value for leaf in jitted.leaves)]):
                 traced = jitted.function.trace(*jitted.args, **jitted.kwargs)
             # Flax's own jit wraps what JAX returns.
             return getattr(traced, "traced", traced)

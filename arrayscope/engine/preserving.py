@@ -9,7 +9,7 @@ import inspect
 import sys
 import threading
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 from unittest import mock
@@ -18,19 +18,22 @@ import jax
 import numpy as np
 
 from arrayscope.engine.compatibility import is_tracing
+from arrayscope.engine.reachable import reachable
 
 _TRACE_RECORDS = ("PytreeState", "TraceState")
 """The classes in which Flax notes the one trace where a module or a variable may be updated."""
 
 
 @contextmanager
-def preserved() -> Iterator["Changes"]:
+def preserved(roots: Iterable[object] = ()) -> Iterator["Changes"]:
     """Every NNX model and `jax.Ref` is as it was when this block ends, even by an exception.
 
-    Enter it inside a trace to let the models be updated there, which Flax otherwise refuses. What
-    is touched only by other threads that were already running is theirs, and is left alone.
+    Enter it inside a trace to let the models be updated there, which Flax otherwise refuses.
+
+    A thread that was already running may work for the function, as a pool's does, or may train a
+    model of its own. So its changes are undone only in what can be reached from `roots`.
     """
-    changes = Changes()
+    changes = Changes(roots)
     try:
         with _WATCH.telling(changes):
             yield changes
@@ -41,13 +44,14 @@ def preserved() -> Iterator["Changes"]:
 class Changes:
     """What has been touched within one `preserved` block, and how it was before."""
 
-    def __init__(self) -> None:
+    def __init__(self, roots: Iterable[object]) -> None:
         self._other_threads = {each.ident for each in threading.enumerate()}
         self._other_threads.discard(threading.get_ident())
+        self._reached = _state_reached_from(roots) if self._other_threads else {}
         self._is_traced = is_tracing()
         self._nnx = sys.modules.get("flax.nnx")
         self._untouched = _instances(_model_classes())
-        self._trace_state = self._nnx.tracers.TraceState() if self._nnx else None
+        self._thread, self._trace_state = threading.get_ident(), self._current_trace_state()
         self._saved: dict[int, tuple[object, Any]] = {}
         self._references: dict[int, tuple[jax.Ref, jax.Array | None]] = {}
 
@@ -65,7 +69,7 @@ class Changes:
         self._references[id(reference)] = reference, None
 
     def touched(self, instance: object) -> None:
-        if threading.get_ident() in self._other_threads:
+        if threading.get_ident() in self._other_threads and id(instance) not in self._reached:
             return
         if self._untouched.pop(id(instance), None) is not None:
             self._save(instance)
@@ -90,12 +94,17 @@ class Changes:
         contents = _contents(part)
         self._saved[id(part)] = part, contents
         if type(part) is type(self._trace_state):
-            _refill(part, _contents(self._trace_state))
+            # Each thread has a trace of its own.
+            is_here = threading.get_ident() == self._thread
+            _refill(part, _contents(self._trace_state if is_here else self._current_trace_state()))
             return
         for value in contents.values():
             if type(value) in (dict, list) or type(value).__name__ in _TRACE_RECORDS:
                 self._save(value)
         _refill(part, {key: self._to_lend(value) for key, value in contents.items()})
+
+    def _current_trace_state(self) -> object:
+        return self._nnx.tracers.TraceState() if self._nnx else None
 
     def _to_lend(self, value: object) -> object:
         """What the function gets in place of `value`: a copy, if it could write to or donate it."""
@@ -149,6 +158,18 @@ _WATCH = _Watch()
 def _model_classes() -> tuple[type, ...]:
     nnx = sys.modules.get("flax.nnx")
     return (nnx.Pytree, nnx.Variable) if nnx else ()
+
+
+def _state_reached_from(roots: Iterable[object]) -> dict[int, object]:
+    """By id, the references and models that `roots` lead to, and the parts of those models."""
+    stateful, found = (jax.Ref, *_model_classes()), dict[int, object]()
+    waiting = [it for it in reachable(roots, whole_modules=True) if issubclass(type(it), stateful)]
+    while waiting:
+        part = waiting.pop()
+        if id(part) not in found and issubclass(type(part), (*stateful, dict, list, tuple)):
+            found[id(part)] = part
+            waiting += gc.get_referents(part)
+    return found
 
 
 def _instances(classes: tuple[type, ...]) -> dict[int, object]:

@@ -5,6 +5,7 @@ import gc
 import sys
 import threading
 import types
+from concurrent.futures import ThreadPoolExecutor
 
 import jax
 import jax.numpy as jnp
@@ -101,6 +102,24 @@ def test_the_updates_of_a_captured_model_are_part_of_the_trace(nnx):
     model = nnx.BatchNorm(4, rngs=nnx.Rngs(0))
     _, updates = Call(lambda x: model(x), (X,)).trace().out_info
     assert [each.shape for each in updates] == [(4,), (4,)]
+
+
+@pytest.mark.parametrize("use", USES)
+@pytest.mark.parametrize("way", ["closure", "partial", "attribute"])
+def test_what_the_function_changes_through_a_running_pool_is_put_back(nnx, way, use):
+    state = types.SimpleNamespace(model=batch_norm(nnx), total=jax.new_ref(jnp.ones(3)))
+    before, calls = jax.tree.leaves(state.model), []
+
+    def update(state):
+        state.total[...] += 1
+        calls.append(state.model(X).shape)
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(int).result()
+        USES[use](WAYS[way](state, lambda state, x: (pool.submit(update, state).result(), x)[1]))
+    assert calls
+    assert same(state.model, before)
+    assert (state.total[...] == 1).all()
 
 
 def test_what_another_thread_trains_meanwhile_is_kept(nnx):
