@@ -17,6 +17,7 @@ from arrayscope.comparing.tape import MOST_NODES, AllKept, Places, Plan, Tape
 from arrayscope.comparing.versions import GRADIENT, Results, Version
 from arrayscope.engine import precision
 from arrayscope.engine.call import RESULT, Call
+from arrayscope.engine.variables import contents_restored
 from arrayscope.errors.tracebacks import user_line
 from arrayscope.inspector.code.source import is_user_file
 
@@ -41,7 +42,8 @@ def compare(f: Call, g: Call, gradients: bool, caller: Spot) -> Comparison:
     """Compares two calls. Operations that have no line of the user's are put at `caller`."""
     study = _Study(f, g, gradients, caller)
     try:
-        return study.run()
+        with contents_restored([f.function, g.function]):
+            return study.run()
     except _NoVerdictError as error:
         if error.at:
             marks = (Mark(error.at, "raises"),)

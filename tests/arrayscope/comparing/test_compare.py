@@ -8,7 +8,7 @@ import pytest
 from jax import lax
 
 import arrayscope
-from arrayscope.engine import fetch
+from arrayscope.engine import fetch, variables
 
 
 def normal(*shape, seed=0):
@@ -305,6 +305,47 @@ def test_arguments_and_numpy_are_left_as_they_were():
         arrayscope.compare(jax.jit(lambda x: x * 2, donate_argnums=0), g, given)
         np.testing.assert_array_equal(given, X)
     assert np.array is array
+
+
+def test_a_captured_array_that_a_function_updates_is_left_as_it_was():
+    running = np.zeros((2, 8), np.float32)
+    mean = running[1]
+
+    def g(x):
+        mean[:] = 0.9 * mean + 0.1 * x.mean(0)
+        return np.asarray(x) - mean
+
+    report = arrayscope.compare(lambda x: x - 0.1 * x.mean(0) + 1, g, X)
+    assert "keeps a state" in report.reason
+    assert not running.any()
+
+
+def test_a_table_that_is_filled_on_first_use_still_works_afterwards():
+    table, is_filled = np.zeros(8, np.float32), False
+
+    def g(x):
+        nonlocal is_filled
+        if not is_filled:
+            table[:], is_filled = np.arange(8), True
+        return np.asarray(x) * table
+
+    assert arrayscope.compare(lambda x: x * jnp.arange(8), g, X).verdict == "same"
+    np.testing.assert_array_equal(g(X), X * np.arange(8))
+
+
+@pytest.mark.parametrize("kind", ["array", "file"])
+def test_a_captured_array_that_is_too_large_to_copy_refuses_writes(kind, monkeypatch, tmp_path):
+    monkeypatch.setattr(variables, "_MOST_COPIED_BYTES", 16)
+    data = np.zeros(99) if kind == "array" else np.memmap(tmp_path / "data", float, "w+", shape=99)
+    part = data[:8]
+
+    def g(x):
+        part[:] += 1
+        return np.asarray(x) + data[:8]
+
+    assert "read-only" in arrayscope.compare(lambda x: x, g, X).reason
+    assert not data.any()
+    assert (data.flags.writeable, part.flags.writeable) == (True, True)
 
 
 def test_a_model_is_left_as_it_was(nnx):
