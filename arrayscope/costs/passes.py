@@ -12,6 +12,7 @@ from pathlib import Path
 import jax
 
 from arrayscope import hlo
+from arrayscope.costs.compiling import afresh
 from arrayscope.costs.donation import QUICK
 from arrayscope.costs.facts import Pass, Passes
 
@@ -22,10 +23,7 @@ _CLUTTER = re.compile(r"(?<=\])\{[\d,]*\}(?=[ ,)])|, backend_config=\{.*")
 _DIFF_LINES, _DIFF_COLUMNS = 80, 200
 _SWEEP_SECONDS = 0.02
 _CANNOT_WRITE = "The compiler shows its passes only by writing files, and none can be written here."
-_NO_DUMPS = (
-    "The compiler wrote nothing about its passes. That happens when the program comes from JAX's "
-    "persistent compilation cache, or is compiled on another machine."
-)
+_NO_DUMPS = "The compiler wrote nothing about its passes, as when it runs on another machine."
 
 
 def passes(lowered: jax.stages.Lowered) -> Passes:
@@ -36,7 +34,7 @@ def passes(lowered: jax.stages.Lowered) -> Passes:
         return Passes((), _CANNOT_WRITE)
     with temporary as folder:
         with _only_text_in(Path(folder)):
-            lowered.compile({**QUICK, "xla_dump_to": folder, "xla_dump_hlo_pass_re": ".*"})
+            afresh(lowered, {**QUICK, "xla_dump_to": folder, "xla_dump_hlo_pass_re": ".*"})
         matches = filter(None, (_DUMP.fullmatch(path.name) for path in Path(folder).iterdir()))
         dumps = sorted(matches, key=lambda match: int(match[1]))
         steps = tuple(_changes((_name(d), Path(folder, d[0]).read_text("utf-8")) for d in dumps))

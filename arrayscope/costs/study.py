@@ -9,7 +9,16 @@ from typing import Any
 import jax
 
 from arrayscope import hlo
-from arrayscope.costs import boundaries, buffers, captured, collectives, donation, passes, rates
+from arrayscope.costs import (
+    boundaries,
+    buffers,
+    captured,
+    collectives,
+    compiling,
+    donation,
+    passes,
+    rates,
+)
 from arrayscope.costs.facts import Argument, Donation, Passes, Program, Roofline
 from arrayscope.costs.origins import Origins
 from arrayscope.costs.shardings import mesh_of, shardings_of
@@ -33,7 +42,7 @@ class Study:
         """`is_own` says which files hold the user's lines, and `options` are for `jax.jit`."""
         traced = call.trace(**options)
         self._traced, self._lowered = traced, traced.lower()
-        self.compiled: jax.stages.Compiled = self._lowered.compile()
+        self.compiled: jax.stages.Compiled = compiling.afresh(self._lowered)
         executable = self.compiled.runtime_executable()
         self.devices = executable.local_devices() if executable else jax.local_devices()[:1]
         self._shardings = shardings = shardings_of(self.compiled)

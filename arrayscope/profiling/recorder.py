@@ -108,10 +108,12 @@ class Recorder:
         return self._recording
 
     def _listen(self, jax: object) -> None:
-        from jax import monitoring
+        from jax import config, monitoring
 
         from arrayscope.inspector.code.source import is_user_file
 
+        # Otherwise a program from the persistent cache has its lines from before the last edit.
+        config.update("jax_compilation_cache_include_metadata_in_key", True)
         self._position.use(is_user_file)
         monitoring.register_scalar_listener(self._began)
         monitoring.register_event_duration_secs_listener(self._ended)
