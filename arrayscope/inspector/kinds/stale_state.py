@@ -13,10 +13,11 @@ from arrayscope.inspector.check import Check
 from arrayscope.inspector.code.sites import Site
 from arrayscope.inspector.events import Dispatch, Form, LibraryCall, holds, is_concrete
 from arrayscope.inspector.session import Session
-from arrayscope.inspector.training import names
+from arrayscope.inspector.training import epochs, names
 from arrayscope.inspector.training.diagnosis import and_others
 from arrayscope.inspector.training.loops import CompiledLoop
 from arrayscope.inspector.training.tracker import Tracker
+from arrayscope.inspector.watch.runs import Run
 from arrayscope.links import Link
 
 _UPDATES = ("update", "apply_updates", "apply_gradients")
@@ -25,6 +26,7 @@ _FEWEST_CALLS, _FEWEST_WITHOUT_FEEDBACK = 3, 8
 _TIMING = re.compile(r"block_until_ready|timeit|perf_counter|time\.time\(")
 _LAST_KEY = re.compile(r"(\.\w+|\['[^']*'\])$")
 _FIX = "Assign the new state to the variable that the next step is given, and return it if need be."
+_EPOCH_FIX = "Return the state from the function that runs an epoch, and assign it at the call."
 _LINK = Link("immutability", {"view": "purity"})
 
 
@@ -64,6 +66,7 @@ class StaleState(Check):
         super().__init__(session)
         self._tracker = session.listener(Tracker)
         self._repeated: dict[CompiledLoop, _Repeated] = {}
+        self._epochs: dict[CompiledLoop, epochs.Epochs] = {}
         self._traced: list[_Replaced] = []
         self._eager: dict[Site, list[_Replaced]] = {}
         self._site, self._visits = session.sites.nowhere, 0
@@ -79,6 +82,7 @@ class StaleState(Check):
                 self._called_again(one, dispatch)
             elif any(holds(dispatch.args, result()) for result in one.latest):
                 one.uses, one.latest = one.uses + 1, []
+        self._follow_epochs(loop, dispatch)
         self._visits += dispatch.site is not self._site
         self._site = dispatch.site
         if states := self._eager.get(dispatch.site):
@@ -86,6 +90,26 @@ class StaleState(Check):
             for state in states:
                 if any(holds(state.old, arg) for arg in dispatch.args):
                     state.steps.add(self._visits)
+
+    def _follow_epochs(self, loop: CompiledLoop | None, dispatch: Dispatch) -> None:
+        if loop and not dispatch.count and (first := epochs.of_first_call(loop, dispatch)):
+            self._epochs[loop] = first
+        for one in list(self._epochs.values()):
+            if one.is_over:
+                del self._epochs[one.loop]
+            elif one.loop is loop:
+                one.stepped(dispatch)
+            else:
+                one.used(dispatch.args)
+
+    def measured(self, run: Run) -> None:
+        loop = self._tracker.loop_of(run.dispatch) if self._epochs else None
+        if loop in self._epochs and run.statistics:
+            self._epochs[loop].measured(run.dispatch.count, run.statistics)
+
+    def awaited(self, array: jax.Array) -> None:
+        for one in list(self._epochs.values()):
+            one.used([array])
 
     def _called_again(self, one: _Repeated, dispatch: Dispatch) -> None:
         one.calls += 1
@@ -151,6 +175,24 @@ class StaleState(Check):
                 )
                 self._report(state.site, message, state.name)
         self._eager.clear()
+        for restarts in self._epochs.values():
+            self._judge(restarts)
+
+    def _judge(self, restarts: epochs.Epochs) -> None:
+        loop, calls = restarts.loop, [epoch.first_call for epoch in restarts.epochs]
+        if restarts.are_dropped:
+            evidence = "What they had learnt was never used, and the untrained array was."
+        elif restarts.repeat_exactly and not _TIMING.search(loop.site.source.text):
+            evidence = "Each round gave exactly the numbers of the first."
+        else:
+            return
+        leaf = loop.inputs[restarts.argument] or f"argument {restarts.argument}"
+        message = (
+            f"The steps train `{leaf}`, but calls {calls[1]} and {calls[2]} were given the array "
+            f"that the first call started from. {evidence}"
+        )
+        finding = self.finding(loop.site, message, _EPOCH_FIX, _LINK, path=leaf)
+        self.session.report(replace(finding, step=calls[1]))
 
     def _report(self, site: Site, message: str, leaf: str) -> None:
         self.session.report(replace(self.finding(site, message, _FIX, _LINK, path=leaf), step=1))

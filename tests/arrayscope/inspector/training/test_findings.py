@@ -14,7 +14,7 @@ from tests.arrayscope.inspector.inspecting import inspect, places
 
 QUICK = {
     *("descent-on-unscaled-inputs", "masked-passes-raw-gradient", "nan-to-num"),
-    *("optimizer-state-not-fed-back", "schedule-in-epochs"),
+    *("optimizer-state-not-fed-back", "schedule-in-epochs", "shuffled-epochs-are-dropped"),
     *("healthy-loss-scaling", "healthy-derivative-along-a-grid"),
 }
 SOME_TWINS = (
