@@ -5,18 +5,19 @@ arrays. `grad` and `vmap` have done their work by then, and `jit` and the loops 
 Each operation is handed on unchanged, so the program computes exactly what it would alone.
 """
 
+import inspect
 import sys
 import traceback
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from functools import cache
+from functools import cache, wraps
 from types import CodeType
 from typing import Any, Protocol, TypeVar
 
 import jax
 import numpy as np
-from jax.extend import core, linear_util
+from jax.extend import core, linear_util, source_info_util
 
 from arrayscope.engine import jaxprs
 from arrayscope.engine.dtypes import Params
@@ -138,6 +139,35 @@ def seeing_compiled_calls() -> Iterator[None]:
         replaced(stages.Compiled, "__call__", called),
     ):
         yield
+
+
+def locating_backward_rules(is_own: Callable[[CodeType], bool]) -> AbstractContextManager[None]:
+    """Gives the operations in the user's backward rule of a `jax.custom_vjp` their own lines.
+
+    JAX 0.10 gives them the line that called the function. Later versions need no help.
+    """
+    call = jax.custom_vjp.__call__
+
+    def called(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        rule = function.bwd
+        if inspect.isfunction(rule) and is_own(rule.__code__):
+
+            @wraps(rule)
+            def located(*operands: object) -> object:
+                # With a false traceback JAX takes the stack of the moment. None would keep the old.
+                context = source_info_util.user_context(False)  # type: ignore[arg-type]
+                context.__enter__()
+                try:
+                    return rule(*operands)
+                finally:
+                    context.__exit__(None, None, None)  # For an error it would read the traceback.
+
+            attributes = vars(function) | {"bwd": located}
+            function = object.__new__(type(function))
+            vars(function).update(attributes)
+        return call(function, *args, **kwargs)
+
+    return replaced(jax.custom_vjp, "__call__", called)
 
 
 def sparing_donated_arrays() -> AbstractContextManager[None]:

@@ -73,6 +73,7 @@ class Watch:
         enter(compatibility.watching(self._observe))
         enter(compatibility.seeing_reads(self.session.listener(Outputs).read))
         enter(compatibility.seeing_compiled_calls())
+        enter(compatibility.locating_backward_rules(self.session.sites.is_user_code))
         enter(threads.watching(self.session, self._observe))
         self._children.start()
         self._installed.callback(self._children.stop)
