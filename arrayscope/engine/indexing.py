@@ -1,9 +1,12 @@
 """Works out which elements a gather, a scatter or a dynamic slice touches."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 
 from arrayscope.engine.dtypes import Array, Params
@@ -71,6 +74,18 @@ def out_of_range(name: str, params: Params, arrays: Sequence[Any]) -> tuple[Any,
         last = min(shape[axis] - sizes[axis], np.iinfo(start.dtype).max)
         low, high = low | (start < 0).any(), high | (start > last).any()
     return low, high
+
+
+def repeats(name: str, params: Params, arrays: Sequence[jax.Array]) -> jax.Array | bool:
+    """Whether a scatter that overwrites is given one index twice. JAX can trace this."""
+    if name != "scatter" or params["unique_indices"] or math.prod(arrays[1].shape[:-1]) < 2:
+        return False
+    (operand, indices, _), numbers = arrays, params["dimension_numbers"]
+    grid = jnp.indices(indices.shape[:-1], sparse=True)
+    batches = [grid[axis] for axis in numbers.scatter_indices_batching_dims]
+    axes = (*numbers.operand_batching_dims, *numbers.scatter_dims_to_operand_dims)
+    counts = jnp.zeros([operand.shape[axis] for axis in axes], jnp.int32)
+    return (counts.at[(*batches, *jnp.unstack(indices, axis=-1))].add(1, mode="drop") > 1).any()
 
 
 def access_of(

@@ -23,8 +23,8 @@ _CALLBACK_FLAG = 1 << 31
 
 
 class IndexFlags(walk.Interpreter):
-    """Carries a `uint32` with two bits for each operation that `counts`: an index or a label was
-    too low, and one was too high. From the 16th operation on, bits are shared.
+    """Carries a `uint32` with three bits for each operation that `counts`: an index or a label
+    was too low, was too high, or was written twice. From the 11th operation on, bits are shared.
 
     A callback must not run twice. It gives zeros here, and sets the highest bit.
     """
@@ -50,9 +50,10 @@ class IndexFlags(walk.Interpreter):
             self.carried = [self.carried[0] | jnp.uint32(_CALLBACK_FLAG)]
             return [jnp.zeros(aval.shape, aval.dtype) for aval in map(jaxprs.aval_of, eqn.outvars)]
         if self._counts(self.equations):
-            bit = 2 * self._numbers.setdefault(tuple(self.equations), len(self._numbers))
-            for offset, is_outside in enumerate(indexing.out_of_range(name, params, arrays)):
-                flag = jnp.asarray(is_outside, jnp.uint32) << (bit + offset) % _FLAG_BITS
+            bit = 3 * self._numbers.setdefault(tuple(self.equations), len(self._numbers))
+            outside = indexing.out_of_range(name, params, arrays)
+            for offset, is_bad in enumerate((*outside, indexing.repeats(name, params, arrays))):
+                flag = jnp.asarray(is_bad, jnp.uint32) << (bit + offset) % _FLAG_BITS
                 self.carried = [self.carried[0] | flag]
         return super().primitive(eqn, arrays)
 

@@ -36,7 +36,9 @@ class _Invalid(Suspect):
 
     def passes(self, step: Step) -> bool:
         if step.name not in (*EXACT, *CHOICES, CONVERT) and not step.out.all_finite:
-            self.on_purpose = False
+            # In an array that also holds a fault's nans, the arithmetic may have met only those.
+            carriers = [value for value in step.inputs if self in value.suspects]
+            self.on_purpose &= all(any(value.faults().values()) for value in carriers)
         return False
 
     def counts(self, value: Value, hops: Provenance) -> bool:

@@ -120,6 +120,9 @@ class Dispatches:
                 run.look = run.look._replace(has_births=True)
             if run.is_due or run.is_wanted or self._is_surprising(run):
                 self._follow(run)
+                if masks.replay_missed_births(session, run, self._program_of):
+                    run.look = run.look._replace(has_births=True)
+                    self._follow(run)
 
     def finish(self) -> None:
         """Replays the last call of each small function too, as that is where a sum stalls."""

@@ -7,8 +7,10 @@ from arrayscope.inspector.session import Session
 from arrayscope.inspector.watch.programs import Program
 from arrayscope.inspector.watch.runs import Run, is_readable
 
+ProgramOf = Callable[[Run], Program | None]
 
-def has_births(session: Session, run: Run, program_of: Callable[[Run], Program | None]) -> bool:
+
+def has_births(session: Session, run: Run, program_of: ProgramOf) -> bool:
     """Whether the run's own arithmetic is known to have made a nan or an inf in its results.
 
     Asking compiles the program again, so it is done only where no replay is going to tell.
@@ -20,11 +22,23 @@ def has_births(session: Session, run: Run, program_of: Callable[[Run], Program |
     if born and any(born) and session.findings:
         return True
     is_new = born is None and look.alarms not in history.causes
-    if is_replayed := run.is_due or run.is_wanted or is_new:
-        is_asked = _may_hide_in_a_loop(run)
+    if run.is_due or run.is_wanted or is_new:
+        # The replay comes first for a large call's nan, which is seldom a placeholder.
+        is_asked = _has_loop(run) and not _is_large_with_nan(run)
     else:
         is_asked = history.holds_masks = holds_masks(session, run)
-    if not is_asked or (program := program_of(run)) is None:
+    return is_asked and _ask(session, run, program_of(run))
+
+
+def replay_missed_births(session: Session, run: Run, program_of: ProgramOf) -> bool:
+    """After the replay of a large call whose nans had no fault behind them: whether its arithmetic
+    made others, in the steps of a loop that the replay jumped over."""
+    is_open = run.history.holds_masks and not run.look.has_births and _is_large_with_nan(run)
+    return is_open and _has_loop(run) and _ask(session, run, program_of(run))
+
+
+def _ask(session: Session, run: Run, program: Program | None) -> bool:
+    if program is None:
         return False
     try:
         if run.spans_processes:
@@ -34,8 +48,7 @@ def has_births(session: Session, run: Run, program_of: Callable[[Run], Program |
         with placement.unconstrained():
             return bool(fetch.to_host(program.birth_check(run.arguments(), [*run.dispatch.outs])))
     except jaxprs.UnreadableError as reason:
-        if not is_replayed:
-            session.skip(run.dispatch.site, f"new nans and infs beside known ones, in {reason}")
+        session.skip(run.dispatch.site, f"new nans and infs beside known ones, in {reason}")
         return False
 
 
@@ -48,11 +61,11 @@ def holds_masks(session: Session, run: Run) -> bool:
     )
 
 
-def _may_hide_in_a_loop(run: Run) -> bool:
-    """Whether it has a loop, most of whose steps a replay jumps over.
-
-    A large call's nan is assumed to be a fault and no placeholder, which spares compiling it again.
-    """
+def _has_loop(run: Run) -> bool:
+    """A replay jumps over most steps of a loop."""
     names = {run.dispatch.name, *jaxprs.primitives_in(run.dispatch.params)}
-    has_nan = any(nan for nan, *_ in run.look.symptoms)
-    return not names.isdisjoint(("scan", "while")) and not (has_nan and run.is_large)
+    return not names.isdisjoint(("scan", "while"))
+
+
+def _is_large_with_nan(run: Run) -> bool:
+    return run.is_large and any(nan for nan, *_ in run.look.symptoms)

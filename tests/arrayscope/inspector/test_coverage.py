@@ -114,6 +114,31 @@ def overflowing_sum(x, poison):
     return jnp.cumsum(x * jnp.where(poison, 3e38, 1)).at[-1].set(x[-1])
 
 
+@pytest.mark.parametrize("is_faulty", [True, False])
+def test_a_late_fault_in_one_long_loop_is_found_beside_placeholder_nans(is_faulty):
+    def padded(x, poisons):
+        def step(carry, poison):
+            return carry.at[0].set(jnp.sqrt(1 - 2 * poison) * carry[0]), None  # root
+
+        return jax.lax.scan(step, x.at[-1].set(jnp.nan), poisons)[0]
+
+    poisons = jnp.zeros(700).at[600].set(is_faulty)
+    report = arrayscope.inspect(jax.jit(padded), jnp.ones(LARGE), poisons)
+    assert report.complete, report
+    found = [(each.line, each.iteration) for each in report.findings]
+    assert found == [(marked_line("root"), 600)] * is_faulty
+
+
+def test_an_index_that_repeats_at_a_late_step_is_found(monkeypatch):
+    monkeypatch.setattr(budget, "FUNCTION_OPERATIONS", 1)
+    store = jax.jit(lambda buffer, slots: buffer.at[slots].set(jnp.array([1.0, 2.0])))  # write
+    with arrayscope.watch() as report:
+        for number in range(24):
+            store(jnp.ones(8), np.array([1, 1 if number == 21 else 2]))
+    found = [(each.kind, each.line, each.step) for each in report.findings]
+    assert found == [("duplicate-index", marked_line("write"), 21)]
+
+
 def moving_mask(size, filler, number):
     """Ones, with a placeholder in the last element and in another that changes with the step."""
     mask = np.ones(size, np.float32)

@@ -68,7 +68,34 @@ def nan_in_a_loop(table):
     return jax.lax.scan(lambda x, i: (x * jnp.sqrt(1.5 - i // 9), x[0]), table, jnp.arange(24.0))
 
 
+def one_row_set_twice(table):
+    return table.at[jnp.array([3, 5, 3])].set(table[:3])
+
+
+def many_rows_set_twice(table):
+    return table.at[jnp.arange(len(table)) // 2].set(table * 2)
+
+
+def many_rows_incremented_twice(table):
+    ids = jnp.arange(len(table)) // 2
+    return table.at[ids].set(table[ids] + 1)
+
+
+def many_rows_set_twice_alike(table):
+    return table.at[jnp.arange(len(table)) // 2].set(jnp.zeros_like(table))
+
+
+def same_columns_set_in_each_row(table):
+    columns = jnp.tile(jnp.arange(2), (len(table), 1))
+    return jax.vmap(lambda row, at: row.at[at].set(row[2:4]))(table, columns)
+
+
 KINDS = {
+    one_row_set_twice: ["duplicate-index"],
+    many_rows_set_twice: ["duplicate-index"],
+    many_rows_incremented_twice: ["duplicate-index"],
+    many_rows_set_twice_alike: [],
+    same_columns_set_in_each_row: [],
     rows_past_the_end: ["oob-index"],
     many_rows_past_the_end: ["oob-index"],
     masked_rows_past_the_end: [],
