@@ -228,9 +228,19 @@ def _of_values(
     words = f"A right answer works out the same values as {listed(list(map(_placed, last)))}."
     if departing:
         first = _placed(departing[0])
-        words += f" Your code goes another way from {first} on, so look there and after it."
+        # A value that a right answer has too may still be the wrong one to use here.
+        earlier = _made_earlier(steps, departing[0])
+        given = f", at what it takes from {listed(list(map(_placed, earlier)))}," if earlier else ""
+        words += f" Your code goes another way from {first} on, so look there{given} and after it."
         return words, parting(submission.source, right, departing)
     return f"{words} So look at how your steps are put together, and for one that is missing.", None
+
+
+def _made_earlier(steps: Sequence[ExpressionStep], step: ExpressionStep) -> list[ExpressionStep]:
+    """The expressions on other lines whose values `step` reads through variables."""
+    variables = (steps[it] for it in step.operands if steps[it].is_name)
+    makers = dict.fromkeys(maker for variable in variables for maker in variable.operands)
+    return [steps[it] for it in makers if steps[it].line != step.line]
 
 
 def _placed(step: ExpressionStep) -> str:

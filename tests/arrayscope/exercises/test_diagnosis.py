@@ -42,6 +42,10 @@ def exercise(tmp_path_factory):
     ("body", "words"),
     [
         ("return x - x.max(axis=1)", ["Look at line 2: `x.max(axis=1)` drops the axis"]),
+        (
+            "top = x.max(axis=1, keepdims=True)\n    return jnp.sin(top) * jnp.cos(x)",
+            ["from `jnp.sin(top)` on line 3", "what it takes from `x.max(axis=1, keepdims=True)`"],
+        ),
         # It fails the same cases as a listed mistake, and is another.
         ("return x - x.mean(1, keepdims=True)", ["`mean` is the wrong function"]),
         (
