@@ -34,8 +34,11 @@ def run(job: Job, label: str = "Running", *, built_in: bool = False) -> Outcome:
     """Waits for `job`. A rerun that asks for the same job keeps its place in the queue.
 
     `built_in` vouches that the job's code is exactly an example that ships with Arrayscope. It then
-    runs for every visitor, even where nothing can confine it.
+    runs for every visitor, even where nothing can confine it. In a worker that is kept warm, it
+    also runs for a page that is only drawn ahead.
     """
+    if built_in and job.profile.resident and look_ahead.is_for_nobody():
+        return runner.run(job)
     if not (built_in or job.profile.trusted) and (refusal := access.refusal()):
         return Outcome(Status.CANCELLED, refusal)
     held: _Held | None = st.session_state.get(_KEY)

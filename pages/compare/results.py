@@ -1,10 +1,12 @@
 """Gets the comparison of two pieces of code, and keeps it so that a rerun is instant."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import streamlit as st
 
 from arrayscope.comparing.facts import Comparison
+from arrayscope.runner.job import EXPLORER
 from explorers.compare import job
 from explorers.compare.job import Stopped
 from explorers.compare.stories import STORIES
@@ -43,6 +45,8 @@ def compute(question: Question) -> None:
     if isinstance(task, Stopped):
         result = Result(task)
     else:
+        # A trusted worker stays, so each example finds the operations of the last one compiled.
+        task = replace(task, profile=EXPLORER) if is_built_in else task
         outcome = jobs.run(task, "Running both, as written and in float64", built_in=is_built_in)
         result = Result(job.read(outcome), outcome.output)
     st.session_state["compare-result"] = question, result
