@@ -3,6 +3,7 @@
 import random
 import re
 
+import pytest
 from playwright.sync_api import expect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
@@ -76,6 +77,7 @@ def act_at_random(walker, chance):
             walker.do(control.click)
 
 
+@pytest.mark.long
 def test_a_random_walk_over_all_pages_can_be_retraced(visit):
     chance, walker = random.Random(10), Walker(visit("/"))
     pages = [name for name in PAGES if name != "start"]

@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 from tests import live
 from tests.arrayscope.runner.jobs import until
 from tests.browser import learner
+from tests.tiers import sampled
 
 PREFIX = "/course/arrayscope"
 MANUAL = (live.ROOT / "docs" / "deploying.md").read_text(encoding="utf-8")
@@ -61,7 +62,7 @@ def hosted(tmp_path_factory):
                 proxy.terminate()
 
 
-@pytest.mark.parametrize("framed", [False, True], ids=["prefix", "frame"])
+@pytest.mark.parametrize("framed", sampled([False, True], every=2), ids=["prefix", "frame"])
 def test_links_share_downloads_drafts_and_the_checker_work(browser, hosted, tmp_path, framed):
     base, problems = hosted + PREFIX, []
     with browser.new_context(viewport={"width": 1280, "height": 720}) as context:

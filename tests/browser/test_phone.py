@@ -1,5 +1,6 @@
 """The app on a phone, by touch."""
 
+import pytest
 from playwright.sync_api import expect
 
 from arrayscope.links import TOPICS
@@ -10,6 +11,7 @@ from tests.browser.learner import CHAIN, WRONG, check
 PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True}
 
 
+@pytest.mark.long
 def test_every_topic_opens_with_its_answer_in_view_and_the_menu_closed(visit):
     page = visit("/", **PHONE)
     page.get_by_test_id("stExpandSidebarButton").tap()

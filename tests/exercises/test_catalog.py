@@ -15,6 +15,7 @@ from arrayscope.exercises.validation import Validation, validate
 from arrayscope.links import TOPICS
 from tests.arrayscope.exercises.answers import CATALOG
 from tests.exercises.spellings import RIGHT, SPELLINGS
+from tests.tiers import sampled
 
 RELEASED_IDS = """
 add_bias average_pixels collect_losses commit_parameters compile_once decayed_state donated_update
@@ -71,14 +72,8 @@ def test_the_released_ids_stay():
     assert set(RELEASED_IDS.split()) <= set(CATALOG)
 
 
-ONE_OF_EACH_TOPIC = {each.topic: id for id, each in CATALOG.items()}.values()
-
-
 # One test for each exercise, since each process would otherwise compile its cases again.
-@pytest.mark.parametrize(
-    "id",
-    [pytest.param(id, marks=[pytest.mark.long] * (id not in ONE_OF_EACH_TOPIC)) for id in CATALOG],
-)
+@pytest.mark.parametrize("id", sampled(CATALOG, every=13))
 def test_exercise(id):
     exercise, behaviour = CATALOG[id], known(CATALOG[id])
     assert validate(exercise.folder) == Validation(problems=(), warnings=())

@@ -11,6 +11,7 @@ from jax import lax
 import arrayscope
 from tests.arrayscope.auditing import by_hand
 from tests.arrayscope.auditing.by_hand import X, found, line_of
+from tests.tiers import sampled
 
 
 @jax.custom_vjp
@@ -42,13 +43,16 @@ def mixed_on_purpose(x):
 
 @pytest.mark.parametrize(
     ("function", "args", "formats"),
-    [
-        (jax.grad(layer), ({"w": X / 3}, X), ["bfloat16"]),
-        (loops, (X,), ["float16"]),
-        (tempts_the_compiler, (X,), ["float32", "bfloat16", "float16"]),
-        (mixed_on_purpose, (X,), ["bfloat16"]),
-        (lambda x: x * x, (X,), ["float8_e4m3fn"]),
-    ],
+    sampled(
+        [
+            (jax.grad(layer), ({"w": X / 3}, X), ["bfloat16"]),
+            (loops, (X,), ["float16"]),
+            (tempts_the_compiler, (X,), ["float32", "bfloat16", "float16"]),
+            (mixed_on_purpose, (X,), ["bfloat16"]),
+            (lambda x: x * x, (X,), ["float8_e4m3fn"]),
+        ],
+        every=2,
+    ),
 )
 def test_the_error_is_what_casting_by_hand_gives(function, args, formats):
     # A jit inside the function cannot be taken off, so this is the compiled way of running it.

@@ -15,6 +15,7 @@ from arrayscope.auditing.display import words
 from arrayscope.auditing.results import Summary
 from arrayscope.engine import precision
 from tests.arrayscope.auditing.by_hand import X
+from tests.tiers import sampled
 
 BEYOND_FLOAT16 = jnp.full((8, 8), 1e5, jnp.float32)
 ONES = jnp.ones(8)
@@ -39,19 +40,22 @@ def untraceable(x):
 
 @pytest.mark.parametrize(
     ("function", "gap"),
-    [
-        (lambda x: x @ BEYOND_FLOAT16, "captured arrays were never cast"),
-        (jax.jit(lambda x: x * BEYOND_FLOAT16.T[0]), "captured arrays were never cast"),
-        (lambda x: x @ np.full((8, 8), 1e5), "captured arrays were never cast"),
-        (dense, "captured arrays were never cast"),
-        (in_a_loop, "captured arrays were never cast"),
-        (untraceable, "captured arrays were never cast"),
-        (lambda x: (x * jnp.full(8, 1e5, "f")) / 1e5, "the values became float32"),
-        (lambda x: x * np.float32(1e5), "the values became float32"),
-        (lambda x: x.astype(jnp.float32) * 1e5, "only the arguments were cast"),
-        (lambda x: x.astype(jnp.bfloat16) * 2.0**20, "the arithmetic is in bfloat16"),
-        (lambda x: jnp.linalg.inv(jnp.diag(x)), "JAX has no float16 kernel"),
-    ],
+    sampled(
+        [
+            (lambda x: x @ BEYOND_FLOAT16, "captured arrays were never cast"),
+            (jax.jit(lambda x: x * BEYOND_FLOAT16.T[0]), "captured arrays were never cast"),
+            (lambda x: x @ np.full((8, 8), 1e5), "captured arrays were never cast"),
+            (dense, "captured arrays were never cast"),
+            (in_a_loop, "captured arrays were never cast"),
+            (untraceable, "captured arrays were never cast"),
+            (lambda x: (x * jnp.full(8, 1e5, "f")) / 1e5, "the values became float32"),
+            (lambda x: x * np.float32(1e5), "the values became float32"),
+            (lambda x: x.astype(jnp.float32) * 1e5, "only the arguments were cast"),
+            (lambda x: x.astype(jnp.bfloat16) * 2.0**20, "the arithmetic is in bfloat16"),
+            (lambda x: jnp.linalg.inv(jnp.diag(x)), "JAX has no float16 kernel"),
+        ],
+        every=3,
+    ),
 )
 def test_what_did_not_run_in_the_format_is_no_pass(function, gap):
     report = arrayscope.audit(function, ONES, formats=["float32", "float16"])
@@ -81,16 +85,19 @@ def normalised_in_float32(x):
 
 @pytest.mark.parametrize(
     "function",
-    [
-        normalised_in_float32,
-        jax.grad(lambda x: (jnp.sin(x).astype(jnp.float32) * x).sum() / abs(x).sum()),
-        lambda x: (normalised_in_float32(x).astype(jnp.float32) * x).sum(0) / abs(x).sum(0),
-        jax.grad(lambda x: jnp.var(normalised_in_float32(x))),
-        lambda x: x.mean() + jax.nn.softmax(x),
-        lambda x: x @ jnp.asarray(X)[:, :2].astype(x.dtype),
-        lambda x: jnp.where(X > 0, x, -jnp.inf),
-        lambda x: x * 2 if x[0, 0] > 0 else x,
-    ],
+    sampled(
+        [
+            normalised_in_float32,
+            jax.grad(lambda x: (jnp.sin(x).astype(jnp.float32) * x).sum() / abs(x).sum()),
+            lambda x: (normalised_in_float32(x).astype(jnp.float32) * x).sum(0) / abs(x).sum(0),
+            jax.grad(lambda x: jnp.var(normalised_in_float32(x))),
+            lambda x: x.mean() + jax.nn.softmax(x),
+            lambda x: x @ jnp.asarray(X)[:, :2].astype(x.dtype),
+            lambda x: jnp.where(X > 0, x, -jnp.inf),
+            lambda x: x * 2 if x[0, 0] > 0 else x,
+        ],
+        every=3,
+    ),
 )
 def test_mixed_precision_on_purpose_passes(function):
     assert arrayscope.audit(function, X, formats="float16").passes("float16")

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from arrayscope.cli import main
+from tests.tiers import sampled
 
 ROOT = Path(__file__).parents[3]
 PROJECTS = ROOT / "tests" / "data" / "projects"
@@ -144,16 +145,29 @@ def test_sigterm_ends_an_endless_compiled_loop(tmp_path):
 
 @pytest.mark.parametrize(
     ("options", "source", "status", "words"),
-    [
-        ([], "import jax, sys; sys.exit(3)", 3, "SystemExit: 3"),
-        ([], f"import atexit, jax; atexit.register(lambda: {NAN})", 1, "invalid-operation"),
-        ([], f"import atexit; atexit.register(lambda: {NAN}); import jax", 1, "Partly checked"),
-        ([], f"import threading, jax; threading.Timer(0.3, lambda: {NAN}).start()", 1, "log(-1)"),
-        ([], f"import os\nif os.fork(): os.wait()\nelse: import jax; {NAN}", 1, "Partly checked"),
-        ([], "import os\nif os.fork(): os.wait()", 0, "Nothing found"),
-        (["--ignore", "invalid-operation"], f"import jax; {NAN}", 0, "Nothing found"),
-        (["--select", "nans"], "", 2, "'nans' is no kind"),
-    ],
+    sampled(
+        [
+            ([], "import jax, sys; sys.exit(3)", 3, "SystemExit: 3"),
+            ([], f"import atexit, jax; atexit.register(lambda: {NAN})", 1, "invalid-operation"),
+            ([], f"import atexit; atexit.register(lambda: {NAN}); import jax", 1, "Partly checked"),
+            (
+                [],
+                f"import threading, jax; threading.Timer(0.3, lambda: {NAN}).start()",
+                1,
+                "log(-1)",
+            ),
+            (
+                [],
+                f"import os\nif os.fork(): os.wait()\nelse: import jax; {NAN}",
+                1,
+                "Partly checked",
+            ),
+            ([], "import os\nif os.fork(): os.wait()", 0, "Nothing found"),
+            (["--ignore", "invalid-operation"], f"import jax; {NAN}", 0, "Nothing found"),
+            (["--select", "nans"], "", 2, "'nans' is no kind"),
+        ],
+        every=3,
+    ),
 )
 def test_the_exit_status_covers_all_of_the_program(tmp_path, options, source, status, words):
     (tmp_path / "main.py").write_text(source)

@@ -9,6 +9,7 @@ from jax import lax
 
 import arrayscope
 from arrayscope.engine import fetch, variables
+from tests.tiers import sampled
 
 
 def normal(*shape, seed=0):
@@ -140,7 +141,9 @@ VERDICTS = {
 }
 
 
-@pytest.mark.parametrize(("f", "g", "x", "verdict"), VERDICTS.values(), ids=VERDICTS)
+@pytest.mark.parametrize(
+    ("f", "g", "x", "verdict"), sampled(VERDICTS.values(), every=3), ids=VERDICTS
+)
 def test_verdicts(f, g, x, verdict):
     assert arrayscope.compare(f, g, x).verdict == verdict
 

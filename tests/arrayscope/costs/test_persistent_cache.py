@@ -5,6 +5,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 PROGRAM = """\
 import jax
 import numpy as np
@@ -24,6 +26,7 @@ print(jax.config.jax_enable_compilation_cache)
 """
 
 
+@pytest.mark.long
 def test_explain_and_profile_follow_an_edit(tmp_path):
     script, cache, times = tmp_path / "program.py", tmp_path / "cache", tmp_path / "times.json"
     environment = os.environ | {

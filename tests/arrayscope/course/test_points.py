@@ -16,6 +16,7 @@ from arrayscope.exercises import gradebook
 from arrayscope.exercises.loading import load_catalog
 from arrayscope.exercises.verdict import Verdict, VerdictStatus
 from tests.arrayscope.course.downloads import export, notebook, zipped
+from tests.tiers import sampled
 
 DATA = json.loads((Path(__file__).parents[2] / "data/hand-ins.json").read_text("utf-8"))
 CASES = {case["id"]: case for case in DATA["cases"]}
@@ -87,7 +88,7 @@ EXPECTED = {
 }
 
 
-@pytest.mark.parametrize("id", CASES)
+@pytest.mark.parametrize("id", sampled(CASES, every=3))
 def test_the_reported_downloads_get_the_right_points(grade, id):
     files, roster, options = CASES[id]["files"], CASES[id]["roster"], ()
     if id == "two-columns-with-one-title":
@@ -299,6 +300,7 @@ LAYOUTS = {
 }
 
 
+@pytest.mark.long
 @pytest.mark.usefixtures("quick_checker")
 @settings(max_examples=150)
 @given(data=st.data(), layout=st.sampled_from(list(LAYOUTS)))

@@ -14,6 +14,7 @@ import pytest
 
 from arrayscope.engine.call import Call, split_options
 from arrayscope.engine.preserving import preserved
+from tests.tiers import sampled
 
 X = np.linspace(0.1, 1, 16, dtype=np.float32).reshape(4, 4)
 
@@ -136,7 +137,7 @@ def test_what_another_thread_trains_meanwhile_is_kept(nnx):
 
 
 @pytest.mark.parametrize("jit", [lambda f: f, jax.jit])
-@pytest.mark.parametrize("use", USES)
+@pytest.mark.parametrize("use", sampled(USES, every=2))
 @pytest.mark.parametrize("way", WAYS)
 def test_a_reference_is_left_as_it_was(way, use, jit):
     def add(total, x):

@@ -91,6 +91,7 @@ def test_a_failure_of_the_runner_is_not_a_finding():
         client.report_of(Outcome(Status.BUSY, "The queue is full."), "x")
 
 
+@pytest.mark.long
 def test_an_endless_compiled_loop_is_located_and_the_rest_is_kept():
     report = client.inspect(
         "x = jnp.float16(300) ** 2\nprint(x)\njax.lax.while_loop(lambda c: c >= 0, abs, 1)\n"

@@ -21,6 +21,7 @@ from arrayscope.inspector import budget
 from arrayscope.inspector.kinds.overflow import Overflow
 from arrayscope.inspector.report import KINDS
 from tests.arrayscope.inspector.inspecting import marked_line, places
+from tests.tiers import sampled
 
 LARGE = budget.HOST_ELEMENTS + 8
 
@@ -65,6 +66,7 @@ def in_thread(call):
 INSIDE = (in_scan, through_a_reference, jax.jit, jax.checkpoint)
 
 
+@pytest.mark.long
 @settings(max_examples=10)
 @given(
     fault=st.sampled_from([root, ratio]),
@@ -148,15 +150,18 @@ def moving_mask(size, filler, number):
 
 @pytest.mark.parametrize(
     ("fault", "filler", "size", "way"),
-    [
-        (logarithm, -np.inf, 8, "jit"),
-        (logarithm, -np.inf, 8, "eager"),
-        (logarithm, np.inf, 50_000, "jit"),
-        (logarithm, -np.inf, LARGE, "donating"),
-        (beside_placeholders, np.inf, 8, "donating"),
-        (only_where_valid, -np.inf, 8, "jit"),
-        (overflowing_sum, np.inf, 8, "jit"),
-    ],
+    sampled(
+        [
+            (logarithm, -np.inf, 8, "jit"),
+            (logarithm, -np.inf, 8, "eager"),
+            (logarithm, np.inf, 50_000, "jit"),
+            (logarithm, -np.inf, LARGE, "donating"),
+            (beside_placeholders, np.inf, 8, "donating"),
+            (only_where_valid, -np.inf, 8, "jit"),
+            (overflowing_sum, np.inf, 8, "jit"),
+        ],
+        every=3,
+    ),
 )
 @pytest.mark.parametrize("is_faulty", [True, False])
 def test_a_late_fault_is_found_beside_a_mask(fault, filler, size, way, is_faulty, monkeypatch):
@@ -312,12 +317,15 @@ def test_a_comment_does_not_turn_off_zero_gradients():
 
 @pytest.mark.parametrize(
     "pick",
-    [
-        lambda table, i: table[i],
-        lambda table, i: jax.nn.one_hot(i, 5),
-        lambda table, i: table.at[i].add(1),
-        lambda table, i: jax.lax.dynamic_slice(table, [i[1]], [1]),
-    ],
+    sampled(
+        [
+            lambda table, i: table[i],
+            lambda table, i: jax.nn.one_hot(i, 5),
+            lambda table, i: table.at[i].add(1),
+            lambda table, i: jax.lax.dynamic_slice(table, [i[1]], [1]),
+        ],
+        every=3,
+    ),
 )
 @pytest.mark.parametrize("transform", [jax.jit, lambda function: function])
 def test_one_bad_index_among_many_steps_is_found(pick, transform):

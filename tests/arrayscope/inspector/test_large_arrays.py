@@ -10,6 +10,7 @@ import arrayscope
 from arrayscope.engine import fetch, journal
 from arrayscope.inspector import budget
 from tests.arrayscope.inspector.inspecting import marked_line, places
+from tests.tiers import sampled
 
 ROWS, WIDTH = budget.HOST_ELEMENTS // 64 + 3, 64
 
@@ -117,7 +118,9 @@ def table():
     return jnp.asarray(np.random.default_rng(0).uniform(1, 2, (ROWS, WIDTH)), jnp.float32)
 
 
-@pytest.mark.parametrize("function", KINDS, ids=lambda function: function.__name__)
+@pytest.mark.parametrize(
+    "function", sampled(KINDS, every=3), ids=lambda function: function.__name__
+)
 def test_a_large_table_gets_the_findings_of_a_small_one(function, table):
     small = arrayscope.inspect(jax.jit(function), table[:16])
     before = fetch.bytes_fetched()

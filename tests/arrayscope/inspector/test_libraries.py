@@ -91,6 +91,7 @@ def test_a_leaf_of_an_equinox_model_is_named():
     assert finding.path == ".centre"
 
 
+@pytest.mark.long
 def test_a_diffrax_solution_is_clean_until_its_field_leaves_its_range():
     import diffrax
 
@@ -112,6 +113,7 @@ def test_a_diffrax_solution_is_clean_until_its_field_leaves_its_range():
     assert places(drain(3)) == [("invalid-operation", marked_line("root"))]
 
 
+@pytest.mark.long
 def test_an_inf_in_a_derivative_that_a_library_throws_away_is_no_finding():
     from numpyro import distributions
 

@@ -69,6 +69,7 @@ def test_a_script_can_choose_its_devices(tier, line):
     assert value_of(code, BARE_SCRIPT) == 3
 
 
+@pytest.mark.long
 @on_the_tightest_tiers
 def test_the_hardest_exercise_of_each_topic_can_be_passed(tier):
     hardest = {exercise.topic: exercise for exercise in CATALOG.values()}
@@ -76,6 +77,7 @@ def test_the_hardest_exercise_of_each_topic_can_be_passed(tier):
     assert {id: each.message for id, each in verdicts.items() if not each.passed} == {}
 
 
+@pytest.mark.long
 @on_the_tightest_tiers
 def test_gallery_examples_show_their_findings(tier):
     """The two tiers share the gallery between them."""

@@ -37,7 +37,7 @@ def report_on(entry, source):
     return Report.from_json(runs.run_unwatched({"source": source}, emit=None))
 
 
-@pytest.mark.parametrize("entry", tiered(ENTRIES, every=6))
+@pytest.mark.parametrize("entry", tiered(ENTRIES, every=12))
 def test_the_program_shows_the_surprise_and_its_twin_does_not(entry, request):
     if "nnx" in entry.program:
         request.getfixturevalue("nnx")

@@ -12,6 +12,7 @@ from explorers.fusion import builtin, evidence, jobs, own
 from explorers.fusion.lines import Profiled
 from explorers.fusion.program import SIZES
 from pages.fusion.figures import dataflow
+from tests.tiers import sampled
 
 F = "def f(x):\n    return jnp.tanh(x) + 1\n"
 DENSE = "def dense(params, x):\n    return x @ params['w'] + params['b']\n"
@@ -147,19 +148,22 @@ def test_an_empty_example_is_drawn_but_not_timed(monkeypatch):
 
 @pytest.mark.parametrize(
     "source",
-    [
-        builtin.STARTERS["error"].source,
-        builtin.source("softmax"),
-        "def f(x):\n    return x\nf(jnp.ones(3))",
-        "def f(x):\n    return x * 2\nf(jnp.float32(3))",
-        "def f(x):\n    return {'n': 3, 'mask': ~x}\nf(jnp.ones(3, bool))",
-        "def f(key):\n    return jax.random.split(key)\nf(jax.random.key(0))",
-        "def f(x):\n    jax.debug.print('{}', x[0])\n    return x[::2]\nf(jnp.ones(4))",
-        "def f(x):\n    return (x ** 2).sum()  # é\njax.vmap(jax.grad(f))(jnp.ones((4, 4)))",
-        "def f(x):\n    return jax.lax.fori_loop(0, 3, lambda i, y: jnp.sin(y), x)\nf(jnp.ones(4))",
-        "def f(x):\n    for _ in range(90):\n        x = x + 1\n    return x\nf(jnp.ones(4))",
-        "def f(x):\n    return x @ x\ndef arguments(n):\n    return jnp.ones((n, n))",
-    ],
+    sampled(
+        [
+            builtin.STARTERS["error"].source,
+            builtin.source("softmax"),
+            "def f(x):\n    return x\nf(jnp.ones(3))",
+            "def f(x):\n    return x * 2\nf(jnp.float32(3))",
+            "def f(x):\n    return {'n': 3, 'mask': ~x}\nf(jnp.ones(3, bool))",
+            "def f(key):\n    return jax.random.split(key)\nf(jax.random.key(0))",
+            "def f(x):\n    jax.debug.print('{}', x[0])\n    return x[::2]\nf(jnp.ones(4))",
+            "def f(x):\n    return (x ** 2).sum()  # é\njax.vmap(jax.grad(f))(jnp.ones((4, 4)))",
+            "def f(x):\n    return jax.lax.fori_loop(0, 3, lambda i, y: y * y, x)\nf(jnp.ones(4))",
+            "def f(x):\n    for _ in range(90):\n        x = x + 1\n    return x\nf(jnp.ones(4))",
+            "def f(x):\n    return x @ x\ndef arguments(n):\n    return jnp.ones((n, n))",
+        ],
+        every=3,
+    ),
     ids=range(11),
 )
 def test_unusual_functions_get_diagrams_and_a_timing(source, monkeypatch):

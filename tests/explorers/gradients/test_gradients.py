@@ -18,6 +18,7 @@ from explorers.gradients.rewrites import Cure
 from explorers.gradients.slopes import SlopeOutcome, curve_around, point_at
 from explorers.gradients.true_slope import Terrain, true_slope
 from tests.printing import printed
+from tests.tiers import sampled
 
 # The oracle for these is exact: Python runs them on fractions.
 EXACTLY = {
@@ -231,20 +232,37 @@ def test_the_sentences_agree_with_the_numbers_and_name_where_an_infinity_is_born
 
 @pytest.mark.parametrize(
     "text",
-    [
-        *("jnp.power(x, 3)", "jnp.where(x > 0, x, jnp.nan)", "jnp.linalg.norm(x)", "x % 1"),
-        *("jnp.round(x, 1) * x", "jnp.round(x, decimals=1) * x", "x // 0.5 * x", "x ** (1 / 3)"),
-        *("jnp.clip(x, min=0)", "jnp.clip(x, None, 1)", "x.clip(0, jnp.inf)", "abs(-x)"),
-        *("jax.nn.leaky_relu(-x, 0.2)", "jax.nn.gelu(x, approximate=False)", "jax.nn.swish(x)"),
-        *("jax.lax.max(x, 0.0)", "jax.lax.round(2.5) * x", "jax.scipy.special.expit(x)"),
-        *("jnp.sum(jnp.array([x, 1]) ** 2, axis=0)", "jax.nn.softmax(jnp.array([x, 0.0]))[0]"),
-        *("jnp.linalg.norm(jnp.array([x, -1]), ord=jnp.inf) * x", "jnp.stack([x, x * x]).mean()"),
-        *("jnp.dot(jnp.array([x, 1]), jnp.array([2, x]))", "jnp.std(jnp.array([x, 2]), ddof=1)"),
-        *("jnp.where(~(x > 1), jnp.sin(2 * jnp.pi * x), 0)", "jnp.float16(x).astype('float32')"),
-        *("jnp.where(jnp.isnan(jnp.log(-x)), x, 0)", "jnp.minimum(x, float('inf'))"),
-        *("x * jnp.finfo(jnp.float32).eps", "jnp.array([x, 1]) @ jnp.array([x, x])"),
-        *("jnp.sum(x * jnp.ones(3), 0)", "jnp.where(jnp.isclose(x, 0, atol=2), x * x, x)"),
-    ],
+    sampled(
+        [
+            *("jnp.power(x, 3)", "jnp.where(x > 0, x, jnp.nan)", "jnp.linalg.norm(x)", "x % 1"),
+            *(
+                "jnp.round(x, 1) * x",
+                "jnp.round(x, decimals=1) * x",
+                "x // 0.5 * x",
+                "x ** (1 / 3)",
+            ),
+            *("jnp.clip(x, min=0)", "jnp.clip(x, None, 1)", "x.clip(0, jnp.inf)", "abs(-x)"),
+            *("jax.nn.leaky_relu(-x, 0.2)", "jax.nn.gelu(x, approximate=False)", "jax.nn.swish(x)"),
+            *("jax.lax.max(x, 0.0)", "jax.lax.round(2.5) * x", "jax.scipy.special.expit(x)"),
+            *("jnp.sum(jnp.array([x, 1]) ** 2, axis=0)", "jax.nn.softmax(jnp.array([x, 0.0]))[0]"),
+            *(
+                "jnp.linalg.norm(jnp.array([x, -1]), ord=jnp.inf) * x",
+                "jnp.stack([x, x * x]).mean()",
+            ),
+            *(
+                "jnp.dot(jnp.array([x, 1]), jnp.array([2, x]))",
+                "jnp.std(jnp.array([x, 2]), ddof=1)",
+            ),
+            *(
+                "jnp.where(~(x > 1), jnp.sin(2 * jnp.pi * x), 0)",
+                "jnp.float16(x).astype('float32')",
+            ),
+            *("jnp.where(jnp.isnan(jnp.log(-x)), x, 0)", "jnp.minimum(x, float('inf'))"),
+            *("x * jnp.finfo(jnp.float32).eps", "jnp.array([x, 1]) @ jnp.array([x, x])"),
+            *("jnp.sum(x * jnp.ones(3), 0)", "jnp.where(jnp.isclose(x, 0, atol=2), x * x, x)"),
+        ],
+        every=3,
+    ),
 )
 def test_what_a_jax_user_types_gives_what_python_gives(text):
     x = 1.7

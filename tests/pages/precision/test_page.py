@@ -10,6 +10,7 @@ from pages.precision.controls import PRESETS, VIEW
 from pages.precision.figures.readout import marked
 from tests.app_driver import checked, headline, open_page, text_of, tone, widget
 from tests.explorers.oracle import run_program
+from tests.tiers import sampled
 
 EXTREMES = (
     *("0", "-0.0", "nan", "inf", "-inf", "1e400", "-1e-400", "10**400", "2**8190", "2**-8000"),
@@ -162,7 +163,7 @@ def test_an_integer_too_large_for_jax_shows_the_real_error():
     assert "int too large to convert to float" in text_of(app)
 
 
-@pytest.mark.parametrize("view", [view for view in VIEW.options if view != "own"])
+@pytest.mark.parametrize("view", sampled([view for view in VIEW.options if view != "own"], every=2))
 def test_every_preset_loads_its_own_state(view):
     app = precision(view=view)
     for preset in PRESETS[view][::-1]:

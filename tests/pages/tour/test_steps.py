@@ -29,6 +29,7 @@ def is_timed(link):
     return link.page == "dispatch" or link.params.get("view") in ("copy", "timing")
 
 
+@pytest.mark.long
 def test_jax_confirms_each_built_in_choice_that_needs_no_stopwatch():
     """The browser's walk through the tour has the timed ones."""
     steps = [
