@@ -14,7 +14,7 @@ from arrayscope.engine.dtypes import Params
 from arrayscope.inspector import budget
 from arrayscope.inspector.code.sites import MOST_HOSTS, Site
 from arrayscope.inspector.events import Dispatch
-from arrayscope.inspector.numeric import arithmetic, probe
+from arrayscope.inspector.numeric import arithmetic, indices, probe
 from arrayscope.inspector.numeric.replay import Depth, Replay
 from arrayscope.inspector.numeric.values import (
     Operation,
@@ -86,6 +86,9 @@ class Follower:
         if depth is Depth.PLAIN:
             text = "an operation on very large arrays was not compared with a wider format"
             self._session.note(dispatch.site, text)
+            if not self._needs_numbers(run):
+                skimmed = self._slice(run, arguments, (), Depth.SKIM, prunes=False)
+                return [value if value.is_known else None for value in skimmed.values()]
         with placement.unconstrained():
             inputs = [self._argument(run, position, a) for position, a in enumerate(arguments)]
             known = None
@@ -103,6 +106,17 @@ class Follower:
         dispatch.followed, dispatch.inputs, dispatch.replayed = True, inputs, replayed
         run.history.compared += [dispatch.count] * (depth is Depth.WIDE)
         return [*dispatch.results]
+
+    def _needs_numbers(self, run: Run) -> bool:
+        """Whether a replay could show anything with no wide run beside it: the source of a nan or
+        an inf, where a known fault goes, or an index out of range."""
+        dispatch = run.dispatch
+        helds = filter(None, map(self._outputs.held, dispatch.args))
+        return (
+            bool(run.look.alarms)
+            or any(held.value.suspects for held in helds)
+            or indices.may_be_checked(dispatch.site, dispatch.name, dispatch.params)
+        )
 
     def _in_part(self, run: Run) -> list[Value | None]:
         """Replays only what leads to a result that looks wrong. The others are None."""

@@ -7,7 +7,7 @@ import optax
 import pytest
 
 import arrayscope
-from arrayscope.engine import fetch, journal
+from arrayscope.engine import fetch, journal, windows
 from arrayscope.inspector import budget
 from tests.arrayscope.inspector.inspecting import marked_line, places
 from tests.tiers import sampled
@@ -135,6 +135,22 @@ def test_a_large_table_gets_the_findings_of_a_small_one(function, table):
 def test_the_same_holds_outside_jit(function, table):
     report = arrayscope.inspect(function, table)
     assert ([kind for kind, _ in places(report)], report.complete) == (KINDS[function], True)
+
+
+@pytest.mark.parametrize(
+    "function", [one_negative_log, masked_log, many_rows_past_the_end, one_key_twice]
+)
+def test_it_holds_for_arrays_that_are_too_large_for_a_wide_run(function, table, monkeypatch):
+    monkeypatch.setattr(budget, "WIDE_ELEMENTS", table.size // 2)
+    report = arrayscope.inspect(function, table)
+    assert ([kind for kind, _ in places(report)], report.complete) == (KINDS[function], True)
+
+
+def test_a_healthy_operation_that_is_too_large_for_a_wide_run_is_not_replayed(table, monkeypatch):
+    monkeypatch.setattr(budget, "WIDE_ELEMENTS", table.size // 2)
+    before = fetch.bytes_fetched()
+    assert arrayscope.inspect(lambda x: jnp.exp(x) * 2, table).clean
+    assert fetch.bytes_fetched() - before < 4 * windows.SAMPLE_ELEMENTS
 
 
 def training(rows):
