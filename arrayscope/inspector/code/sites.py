@@ -56,6 +56,8 @@ class Site:
         """Whether it calls a saturating function such as `tanh`, or a transformed function."""
         self.is_careful = self.saturates
         """Whether it `saturates` or calls `jax.scipy`, where an inner overflow may be by design."""
+        self.calls_library = False
+        """Whether it was seen to call a package that builds on JAX, such as a sampler's."""
         self.hosts: deque[Host] = deque(maxlen=MOST_HOSTS)
         """The latest operands that it took from Python or NumPy."""
 

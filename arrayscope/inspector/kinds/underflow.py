@@ -106,6 +106,8 @@ class Underflow(Check):
         converged = step.key in self._converging and dtype.itemsize > 2
         # The end of a decaying curve, whether that runs along an array or through a loop.
         decayed = trails_off and (bool(out.real.any()) or step.key in self._decaying)
+        # A library's own exponential, such as the chance that a sampler accepts a bad proposal.
+        decayed |= trails_off and step.site.calls_library
         common = few or trails_off or fading
         # Of several underflows on the way to one inf, the broadest is the likeliest cause.
         rank = -float(where.mean()) / 2

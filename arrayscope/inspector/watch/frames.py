@@ -239,6 +239,7 @@ def _describe_site(call: LibraryCall) -> None:
     """Leaves on the site what only Python can see, for when its primitives are followed."""
     site, module = call.site, str(getattr(call.function, "__module__", ""))
     site.names_dtype |= call.requested_dtype is not None
+    site.calls_library |= call.package not in ("jax", "numpy")
     if module.startswith("jax"):
         site.note_callee(module.split("."))
     if call.form is Form.INDEX or call.package == "numpy":

@@ -146,3 +146,15 @@ def test_a_samplers_chaotic_path_is_no_finding():
         run.run(jax.random.key(2))
         assert abs(run.get_samples()["centre"].mean().item() - 10) < 0.1
     assert assert_no_fault(watch.report()).findings == ()
+
+
+@pytest.mark.long
+def test_a_proposal_that_a_sampler_cannot_accept_is_no_underflow():
+    from numpyro import infer
+
+    # One leapfrog step of this size raises the energy by some hundreds.
+    kernel = infer.NUTS(potential_fn=lambda x: (x**2).sum() / 2, step_size=3.0)
+    with Watch() as watch:
+        run = infer.MCMC(kernel, num_warmup=3, num_samples=3)
+        run.run(jax.random.key(0), init_params=jnp.full(2, 3.0))
+    assert assert_no_fault(watch.report()).findings == ()
