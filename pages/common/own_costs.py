@@ -104,6 +104,7 @@ def study(editor: CostEditor, places: layout.Stage, *, only_passes: bool = False
     with places.controls:
         _editor(editor, script.source, studied.costs.failure, refusal)
     if may_run and known is None:
+        places.headline.empty()  # What was said of the earlier code must not stay during the wait.
         with places.picture:
             studied = _run(script, only_passes)
         is_shared = not script.is_own and studied.outcome.status is Status.OK
