@@ -67,7 +67,9 @@ class IndexCheck:
             interpreter.run(closed, inputs)
             return interpreter.carried[0]
 
-        traced = jax.make_jaxpr(flags)(*closed.in_avals)
+        # Under the user's mesh JAX refuses the automatic axes of a lookup with `out_sharding`.
+        with placement.unconstrained():
+            traced = jax.make_jaxpr(flags)(*closed.in_avals)
         program, self._used = jaxprs.pruned(traced, [True])
         if placement.involves_other_processes({"jaxpr": program}):
             raise jaxprs.UnreadableError("a shard_map over several processes")
@@ -121,7 +123,11 @@ class WideCheck:
         For integers and booleans: how many elements differ, and how many there are. Beside the
         rows comes whether an integer wrapped around on the way.
         """
-        with jax.enable_x64(self.dtype == np.float64), jax.default_matmul_precision("highest"):
+        with (
+            placement.unconstrained(),
+            jax.enable_x64(self.dtype == np.float64),
+            jax.default_matmul_precision("highest"),
+        ):
             rows, wraps = map(fetch.to_host, self._compiled(list(args), list(results)))
         return rows, bool(wraps)
 

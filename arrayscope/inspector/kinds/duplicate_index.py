@@ -51,6 +51,8 @@ class DuplicateIndex(Check):
         access, (operand, _, update) = step.access, step.inputs
         if step.in_derivative or not step.site.indexes or update.size < 2 or step.explained:
             return
+        if dtypes.family(update.real.dtype) == "other":
+            return
         # To differentiate a write, JAX scatters serial numbers in place of the values.
         serials = operand.real.dtype.kind == "u" and step.differentiated
         # In x.at[i].set(x[i] + 1) the values agree, and all but one of the increments are lost.
@@ -65,7 +67,7 @@ class DuplicateIndex(Check):
         operand, indices, update = (value.array for value in step.inputs)
         if step.params["unique_indices"] or step.params["update_jaxpr"] is not None:
             return
-        if dtypes.family(update.dtype) not in ("int", "float", "bool"):
+        if dtypes.family(update.dtype) == "complex":  # These have no order.
             return
         numbers, mode = step.params["dimension_numbers"], step.params["mode"]
         if increments:

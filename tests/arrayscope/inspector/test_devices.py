@@ -44,6 +44,19 @@ with arrayscope.watch() as report:
         w = step(w)
 print(json.dumps(found | {"healthy": report.clean}))
 """
+EXPLICIT_LOOKUP = """
+import json, arrayscope, jax, jax.numpy as jnp, numpy as np
+def loss(table, ids):
+    return table.at[ids].get(out_sharding=jax.P("d")).sum()
+step, found = jax.jit(lambda table, ids: table - 0.1 * jax.grad(loss)(table, ids)), []
+with jax.set_mesh(jax.make_mesh((4,), ("d",))):
+    for width in (2, 2**18):
+        with arrayscope.watch() as report:
+            for last in (3, 3, 3, 3, 9):
+                step(jnp.ones((8, width)), jax.device_put(np.array([0, 1, 2, last]), jax.P("d")))
+        found.append([report.complete, [(f.kind, f.line, f.step) for f in report.findings]])
+print(json.dumps(found))
+"""
 IN_TWO_PROCESSES = """
 import json, sys, arrayscope, jax, jax.numpy as jnp, numpy as np
 me, address = int(sys.argv[1]), f"127.0.0.1:{sys.argv[2]}"
@@ -85,6 +98,11 @@ def test_a_fault_on_one_of_four_devices_has_its_line_and_step(tmp_path):
         name = case.split()[0]
         kind = "oob-index" if name == "index" else "invalid-operation"
         assert outcome == [True, [[kind, lines[name], 3]]], case
+
+
+def test_a_lookup_with_explicit_sharding_is_checked(tmp_path):
+    found = json.loads(start(tmp_path, EXPLICIT_LOOKUP, JAX_NUM_CPU_DEVICES="4").communicate()[0])
+    assert found == [[True, [["oob-index", 4, 4]]]] * 2
 
 
 def test_each_process_reports_its_own_shards_and_waits_for_no_other(tmp_path):
