@@ -136,5 +136,7 @@ def gaps_in(subject: Subject, program: TracedCall, fmt: Format) -> list[str]:
 
 
 def _lines(numbers: Sequence[int], most: int = 3) -> str:
+    if not (numbers := [number for number in numbers if number]):
+        return "an unknown line"
     more = f" and {len(numbers) - most} more" if numbers[most:] else ""
     return f"line{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:most]))}{more}"

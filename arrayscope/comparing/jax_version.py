@@ -16,7 +16,7 @@ from jax.typing import ArrayLike
 from arrayscope.comparing.fingerprints import SMALL_ELEMENTS, roundoff
 from arrayscope.comparing.tape import UNRECORDED, Node, Tape, Where
 from arrayscope.comparing.versions import GRADIENT, Results, Version, cotangent, named, portable
-from arrayscope.engine import compatibility, dtypes, fetch, host, jaxprs, precision, walk
+from arrayscope.engine import compatibility, dtypes, fetch, host, jaxprs, placement, precision, walk
 from arrayscope.engine.operations import SHORTCUTS
 from arrayscope.engine.recording import EagerRecording
 from arrayscope.engine.walk import Arrays
@@ -40,7 +40,7 @@ class JaxVersion(Version):
 
     def record(self, tape: Tape) -> None:
         program = self._program if tape.plan.narrow else self._program_with_finer_constants
-        with jax.enable_x64(True):
+        with placement.unconstrained(), jax.enable_x64(True):
             recorder = _Recorder(tape)
             # A float64 from NumPy keeps the digits that JAX drops on the way in.
             inputs = [

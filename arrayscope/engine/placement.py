@@ -1,13 +1,13 @@
 """Where arrays live, and how to compute on them without involving another process."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import lru_cache
 from typing import cast
 
 import jax
 import jax.numpy as jnp
-from jax.sharding import AxisType, Mesh, NamedSharding
+from jax.sharding import AbstractMesh, AxisType, Mesh, NamedSharding
 
 from arrayscope.engine import dtypes, jaxprs
 from arrayscope.engine.dtypes import Params
@@ -89,3 +89,17 @@ def without_shardings(params: Params) -> Params:
 @lru_cache(maxsize=8)
 def _automatic(mesh: Mesh) -> Mesh:
     return Mesh(mesh.devices, mesh.axis_names, (AxisType.Auto,) * len(mesh.axis_names))
+
+
+def fit_for_rerunning(closed: jaxprs.Jaxpr) -> AbstractContextManager[object]:
+    """Suspends an explicit mesh, if a program turns some of its axes automatic for a few steps.
+
+    A lookup with `out_sharding` does that, and JAX refuses those steps under the mesh itself.
+    """
+    mesh = jax.sharding.get_abstract_mesh()
+    if mesh.explicit_axes and not mesh.manual_axes:
+        made = (jaxprs.aval_of(var) for path in jaxprs.nested(closed) for var in path[-1].outvars)
+        meshes = (aval.sharding.mesh for aval in made if hasattr(aval, "sharding"))
+        if any(set(other.auto_axes) & set(mesh.explicit_axes) for other in meshes):
+            return jax.sharding.use_abstract_mesh(AbstractMesh((), ()))
+    return nullcontext()

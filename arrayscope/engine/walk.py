@@ -10,7 +10,7 @@ from jax import lax
 from jax.extend import core
 from jax.typing import ArrayLike
 
-from arrayscope.engine import dtypes, jaxprs
+from arrayscope.engine import dtypes, jaxprs, placement
 from arrayscope.engine.dtypes import DType, Params
 
 T = TypeVar("T")
@@ -42,12 +42,13 @@ def equations(
             values[atom] = constant(captured[atom], jaxprs.aval_of(atom), eqn)
         return values[atom]
 
-    for eqn in jaxpr.eqns:
-        results = apply(eqn, [read(atom, eqn) for atom in eqn.invars])
-        values.update(zip(eqn.outvars, results, strict=True))
-        for atom in eqn.invars:
-            if last_use.get(id(atom)) is eqn and isinstance(atom, core.Var):
-                values.pop(atom, None)
+    with placement.fit_for_rerunning(closed):
+        for eqn in jaxpr.eqns:
+            results = apply(eqn, [read(atom, eqn) for atom in eqn.invars])
+            values.update(zip(eqn.outvars, results, strict=True))
+            for atom in eqn.invars:
+                if last_use.get(id(atom)) is eqn and isinstance(atom, core.Var):
+                    values.pop(atom, None)
     return [read(atom, None) for atom in jaxpr.outvars]
 
 

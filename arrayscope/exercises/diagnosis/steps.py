@@ -230,8 +230,8 @@ def _of_values(
         first = _placed(departing[0])
         # A value that a right answer has too may still be the wrong one to use here.
         earlier = _made_earlier(steps, departing[0])
-        given = f", at what it takes from {listed(list(map(_placed, earlier)))}," if earlier else ""
-        words += f" Your code goes another way from {first} on, so look there{given} and after it."
+        takes = f", at what it takes from {listed(list(map(_placed, earlier)))}," if earlier else ""
+        words += f" Your code goes another way from {first} on, so look there{takes} and after it."
         return words, parting(submission.source, right, departing)
     return f"{words} So look at how your steps are put together, and for one that is missing.", None
 

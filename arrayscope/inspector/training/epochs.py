@@ -111,6 +111,6 @@ def _scalars(args: Sequence[object]) -> dict[int, bytes]:
     return {
         at: np.asarray(fetch.to_host(arg) if is_concrete(arg) else arg).tobytes()
         for at, arg in enumerate(args)
-        if not np.ndim(arg)
+        if not getattr(arg, "ndim", 0)
         and not (is_concrete(arg) and (arg.is_deleted() or dtypes.family(arg.dtype) == "other"))
     }

@@ -55,6 +55,9 @@ with jax.set_mesh(jax.make_mesh((4,), ("d",))):
             for last in (3, 3, 3, 3, 9):
                 step(jnp.ones((8, width)), jax.device_put(np.array([0, 1, 2, last]), jax.P("d")))
         found.append([report.complete, [(f.kind, f.line, f.step) for f in report.findings]])
+    table, ids = jnp.ones((8, 2)) / 3, jax.device_put(np.arange(4), jax.P("d"))
+    found.append(0 < arrayscope.audit(step, table, ids, formats="bfloat16")["bfloat16"].error < 0.1)
+    found.append(arrayscope.compare(loss, lambda t, i: np.sum(t[i] + 1), table, ids).verdict)
 print(json.dumps(found))
 """
 IN_TWO_PROCESSES = """
@@ -100,9 +103,9 @@ def test_a_fault_on_one_of_four_devices_has_its_line_and_step(tmp_path):
         assert outcome == [True, [[kind, lines[name], 3]]], case
 
 
-def test_a_lookup_with_explicit_sharding_is_checked(tmp_path):
+def test_a_lookup_with_explicit_sharding_is_inspected_audited_and_compared(tmp_path):
     found = json.loads(start(tmp_path, EXPLICIT_LOOKUP, JAX_NUM_CPU_DEVICES="4").communicate()[0])
-    assert found == [[True, [["oob-index", 4, 4]]]] * 2
+    assert found == [[True, [["oob-index", 4, 4]]]] * 2 + [True, "different"]
 
 
 def test_each_process_reports_its_own_shards_and_waits_for_no_other(tmp_path):
