@@ -16,8 +16,8 @@ from arrayscope.runner.confinement import readable
 FOLDER_VARIABLE = "ARRAYSCOPE_DATA"
 FILE_NAME = "rooms.sqlite3"
 SCHEMA_VERSION = 1
-_SETTINGS = ("journal_mode = WAL", "synchronous = FULL", "fullfsync = ON", "foreign_keys = ON")
-"""With the second, a commit waits for the disk. macOS needs the third for that too."""
+_SETTINGS = ("journal_mode = WAL", "fullfsync = ON", "foreign_keys = ON")
+"""Without `fullfsync`, macOS does not really wait for the disk."""
 _SCHEMA = """
 CREATE TABLE uploads (
     name TEXT, holder TEXT, source BLOB NOT NULL, used_at REAL NOT NULL,
@@ -64,13 +64,19 @@ class Database:
             raise DatabaseError(f"Rooms cannot be kept in {folder}: {cause}.") from None
 
     @contextmanager
-    def transaction(self, *, writing: bool = True) -> Iterator[sqlite3.Connection]:
-        """All of it or none. Once it has ended, not even a power cut undoes it."""
+    def transaction(
+        self, *, writing: bool = True, durable: bool = False
+    ) -> Iterator[sqlite3.Connection]:
+        """All of it or none. Once it has ended, killing the process cannot undo it.
+
+        A `durable` one waits for the disk, so that it and all earlier ones survive a power cut.
+        """
         with self._lock:
             if self._connection.in_transaction:
                 yield self._connection
                 return
             try:
+                self._connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
                 with self._connection:
                     self._connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
                     yield self._connection

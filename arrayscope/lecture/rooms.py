@@ -184,7 +184,7 @@ class Rooms:
 
     def vote(self, code: str, vote: Vote) -> None:
         """Takes the place of the phone's earlier vote in that round."""
-        with self._database.transaction() as sql:
+        with self._database.transaction(durable=True) as sql:
             room = self.join(code, vote.phone)
             if room.step is None or (vote.step, vote.round) != (room.number, room.phase.round):
                 raise RoomError("Voting has closed, so that answer was not counted.")

@@ -247,7 +247,13 @@ def test_damage_to_any_page_is_refused_at_the_start_and_is_no_crash_later(tmp_pa
     assert later
 
 
-def test_a_commit_waits_for_the_disk(tmp_path):
-    full = 2
-    with Database(tmp_path).transaction() as sql:
-        assert sql.execute("PRAGMA synchronous").fetchone() == (full,)
+def test_a_vote_waits_for_the_disk(tmp_path):
+    stored, statements = Database(tmp_path), []
+    rooms = Rooms(stored)
+    code = rooms.open(TOUR, "teacher")
+    press(rooms, code, "forward")
+    with stored.transaction(writing=False) as sql:
+        sql.set_trace_callback(statements.append)
+    rooms.vote(code, Vote(1, 1, "phone", "int8"))
+    assert [each for each in statements if "PRAGMA" in each] == ["PRAGMA synchronous = FULL"]
+    assert statements[-1] == "COMMIT"
