@@ -13,6 +13,8 @@ from arrayscope.inspector.events import Dispatch, holds, is_concrete
 from arrayscope.inspector.training.loops import CompiledLoop
 
 _FEWEST_EPOCHS, _MOST_EPOCHS = 3, 8
+Settings = dict[int | None, object]
+"""A call's scalar arguments by position, and under None its program, which may capture others."""
 
 
 @dataclass
@@ -20,13 +22,15 @@ class _Epoch:
     """The calls from one start to the next."""
 
     first_call: int
-    settings: dict[int, bytes]
-    """By position, the scalar arguments that stay the same in it, such as a learning rate."""
+    settings: Settings
+    """Those that stay the same from its first call to its second."""
     trained: weakref.ref[jax.Array]
     """The parameter after its latest call."""
     is_used: bool = False
     """Whether the program went on to use that, other than in the next step."""
-    norms: bytes = b""
+    first_norms: bytes | None = None
+    """Of the results of its first call."""
+    last_norms: bytes | None = None
     """Of the results of its last call, once it has ended."""
 
 
@@ -55,9 +59,11 @@ class Epochs:
 
     @property
     def repeat_exactly(self) -> bool:
-        """Whether each epoch gave the very numbers of the first."""
-        norms = {epoch.norms for epoch in self._ended}
-        return len(norms) == 1 and all(norms)
+        """Whether the epochs began and ended with the very same numbers."""
+        # The very first call is measured before it is known to be a step of training.
+        firsts = {epoch.first_norms for epoch in self.epochs[1:]}
+        lasts = {epoch.last_norms for epoch in self._ended}
+        return len(firsts) == len(lasts) == 1 and None not in firsts | lasts
 
     @property
     def are_dropped(self) -> bool:
@@ -77,11 +83,11 @@ class Epochs:
         trained = weakref.ref(dispatch.outs[self.result])
         if dispatch.args[self.argument] is self.start() and len(self.epochs) < _MOST_EPOCHS:
             for ended in self.epochs[-1:]:
-                ended.norms = self._norms.get(dispatch.count - 1, b"")
-            self.epochs.append(_Epoch(dispatch.count, _scalars(dispatch.args), trained))
+                ended.last_norms = self._norms.get(dispatch.count - 1)
+            self.epochs.append(_Epoch(dispatch.count, _settings(dispatch), trained))
         epoch = self.epochs[-1]
         if dispatch.count == epoch.first_call + 1:
-            now = _scalars(dispatch.args)
+            now, epoch.first_norms = _settings(dispatch), self._norms.get(epoch.first_call)
             epoch.settings = {at: it for at, it in epoch.settings.items() if now.get(at) == it}
         epoch.trained, epoch.is_used = trained, False
 
@@ -107,10 +113,11 @@ def of_first_call(loop: CompiledLoop, dispatch: Dispatch) -> Epochs | None:
     return None
 
 
-def _scalars(args: Sequence[object]) -> dict[int, bytes]:
-    return {
+def _settings(dispatch: Dispatch) -> Settings:
+    scalars: Settings = {
         at: np.asarray(fetch.to_host(arg) if is_concrete(arg) else arg).tobytes()
-        for at, arg in enumerate(args)
+        for at, arg in enumerate(dispatch.args)
         if not getattr(arg, "ndim", 0)
         and not (is_concrete(arg) and (arg.is_deleted() or dtypes.family(arg.dtype) == "other"))
     }
+    return scalars | {None: dispatch.params["jaxpr"]}
