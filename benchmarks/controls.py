@@ -55,7 +55,7 @@ def measure() -> Iterator[Figure]:
         )
         times = list(pairs)
         bare_times: list[float] = []
-        for view in sized(_VIEWS, _VIEWS[::10]):
+        for view in sized(_VIEWS, _VIEWS[2::12]):
             # The baseline takes turns with the pages, since a machine's speed drifts.
             bare_times += itertools.islice(slider, 2)
             times += _presets(browser, server.url + view)

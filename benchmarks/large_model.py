@@ -53,8 +53,9 @@ def measure() -> Iterator[Figure]:
     took = faulty.seconds - healthy.seconds
     is_met = is_found and took <= 3 * first_call
     yield Figure("From a nan to its line, against a first call", took, first_call, 3, met=is_met)
-    if "division by zero" not in _run("checkify", _BAD_STEP + 1, _BAD_STEP).printed:
-        raise RuntimeError("checkify does not find the fault, so its time means nothing.")
+    for way in sized(["checkify"], []):
+        if "division by zero" not in _run(way, _BAD_STEP + 1, _BAD_STEP).printed:
+            raise RuntimeError(f"{way} does not find the fault, so its time means nothing.")
 
 
 @cache

@@ -62,7 +62,7 @@ def _varied_link(chance: random.Random) -> Link:
 
 def _reading(server: live.Server) -> tuple[float, int, int]:
     """Over the server and all its workers; pages that they share count once."""
-    time.sleep(3)
+    time.sleep(sized(3, 1))
     root = psutil.Process(server.process.pid)
     processes = [root, *root.children(recursive=True)]
     mebibytes = sum(process.memory_full_info().pss for process in processes) / 2**20

@@ -11,7 +11,7 @@ from tests import live
 
 def measure() -> Iterator[Figure]:
     """A function's baseline is its plain first call, and a command's is a plain process."""
-    for subject in map(Subject, sized((3, 30), (3,))):
+    for subject in map(Subject, sized((3, 30), (1,))):
         first_call = processes.first_call_seconds(subject)
         yield from processes.in_python(subject, first_call)
         yield from processes.commands(subject)

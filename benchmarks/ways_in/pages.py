@@ -7,6 +7,7 @@ from playwright.sync_api import Browser
 
 from arrayscope.links import Link
 from benchmarks import checks, screen
+from benchmarks.effort import sized
 from benchmarks.figure import Figure
 from benchmarks.ways_in.subject import IN_NUMPY, Subject
 from tests import live
@@ -33,7 +34,7 @@ def measure(
     ):
         page = screen.open_page(browser, server.url + link.path)
         page.locator(".cm-content").first.click()
-        time.sleep(checks.READING_SECONDS)
+        time.sleep(sized(checks.READING_SECONDS, 1))
         if page.locator(answer).count():
             raise RuntimeError(f"The {feature} page shows an answer before it is asked.")
         started = time.perf_counter()

@@ -1,5 +1,6 @@
 """The ways in that are a process of the user's: Python, Jupyter's shell, a command and pytest."""
 
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -9,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import checks
+from benchmarks.effort import sized
 from benchmarks.figure import Figure
 from benchmarks.ways_in.subject import IN_NUMPY, TRAINING, Subject
 
@@ -38,7 +40,7 @@ shell.run_cell({source!r}, store_history=True).raise_error()
 
 def first_call_seconds(subject: Subject) -> float:
     call = f"jax.block_until_ready(step({_ARGUMENTS}))"
-    return sorted(_inside(subject.setup, "", call) for _ in range(3))[1]
+    return statistics.median(_inside(subject.setup, "", call) for _ in range(sized(3, 1)))
 
 
 def in_python(subject: Subject, first_call: float) -> Iterator[Figure]:
