@@ -55,6 +55,7 @@ def decoded_qr_codes(page):
     return [code.text for code in zxingcpp.read_barcodes(Image.open(io.BytesIO(page.screenshot())))]
 
 
+@pytest.mark.long
 def test_a_clicker_walks_the_whole_tour_and_each_step_fits_a_projector(visit):
     page = visit("/", viewport=PROJECTOR)
     page.get_by_text("Present", exact=True).click()

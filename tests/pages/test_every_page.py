@@ -11,6 +11,7 @@ from pages.common import shared_controls
 from pages.common.control import Choice
 from tests.app_driver import open_page, text_of
 from tests.live import ROOT
+from tests.tiers import sampled
 
 EXTREME = st.sampled_from(
     [
@@ -20,7 +21,7 @@ EXTREME = st.sampled_from(
 )
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", sampled(PAGES, every=3))
 @settings(max_examples=6)
 @given(data=st.data())
 def test_no_query_parameter_breaks_a_page(page, data):

@@ -107,7 +107,9 @@ def test_what_cannot_be_run_is_wrong_usage(words, cause, capsys):
     assert cause in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+@pytest.mark.parametrize(
+    "ending", sampled([signal.SIGTERM, signal.SIGHUP, signal.SIGKILL], every=3)
+)
 def test_a_finding_is_told_at_once_and_outlives_a_signal(tmp_path, ending, request):
     # Under nohup the program would inherit that SIGHUP is ignored, and never end.
     inherited = signal.signal(signal.SIGHUP, signal.SIG_DFL)

@@ -194,7 +194,7 @@ HOW = {
 @pytest.mark.parametrize(
     "x", [X, pytest.param(normal(80, 70), marks=pytest.mark.long)], ids=["small", "large"]
 )
-@pytest.mark.parametrize(("f", "g", "words"), HOW.values(), ids=HOW)
+@pytest.mark.parametrize(("f", "g", "words"), sampled(HOW.values(), every=2), ids=HOW)
 def test_how_they_differ(f, g, words, x):
     assert words in arrayscope.compare(f, g, x).how
 

@@ -18,6 +18,7 @@ from arrayscope.costs import passes
 from arrayscope.costs.display import words
 from arrayscope.costs.facts import Rates, Roofline
 from tests.backends import cpu_only
+from tests.tiers import sampled
 
 WEIGHT_BYTES = 4 * 128 * 128
 
@@ -338,7 +339,7 @@ WAYS_TO_A_MODEL = {
 }
 
 
-@pytest.mark.parametrize("way", WAYS_TO_A_MODEL)
+@pytest.mark.parametrize("way", sampled(WAYS_TO_A_MODEL, every=3))
 def test_a_model_stays_as_it_was_however_it_is_reached_and_also_after_an_error(nnx, way):
     model, x = nnx.Dropout(0.3, rngs=nnx.Rngs(0)), np.ones(16, np.float32)
     function = WAYS_TO_A_MODEL[way](model, nnx.jit(lambda model, x: model(x)))

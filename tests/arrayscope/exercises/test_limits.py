@@ -12,6 +12,7 @@ from arrayscope.exercises.observations import Loaded
 from arrayscope.exercises.reference import known
 from arrayscope.runner.job import Outcome, Status
 from tests.arrayscope.exercises.answers import CATALOG, CHAIN, judge
+from tests.tiers import sampled
 
 
 def impatient(job):
@@ -20,22 +21,25 @@ def impatient(job):
 
 @pytest.mark.parametrize(
     ("body", "status", "words"),
-    [
-        ("while True: pass", "timeout", "in the case “the example”"),
-        ("return jax.lax.while_loop(lambda v: v[0] < 9, abs, x)", "timeout", "the example"),
-        ("return np.ones(2**32, np.uint8)", "limit", "memory"),
-        ("return jnp.ones(2**30)", "limit", "memory"),
-        ("while True: print('flood' * 100)", "limit", "KB"),
-        ("print('x' * 10_000); return (x * 2 + 1) ** 2", "limit", "KB"),
-        ("import sys; sys.exit(0)", "error", "Line 2: SystemExit"),
-        ("import os; os._exit(0)", "error", "It stopped in the case"),
-        ("import ctypes; ctypes.string_at(0)", "error", "crashed"),
-        ("return fused_chain(x)", "error", "RecursionError"),
-        ("return jnp.zeros((1000, 1000))", "failed", "it has (1000, 1000)"),
-        ("x = []; x.append(x); return x", "failed", "a list of 1 item"),
-        ("return jax.random.key(0)", "failed", "should be a JAX array"),
-        ("#" * 70_000, "limit", "64 KB"),
-    ],
+    sampled(
+        [
+            ("while True: pass", "timeout", "in the case “the example”"),
+            ("return jax.lax.while_loop(lambda v: v[0] < 9, abs, x)", "timeout", "the example"),
+            ("return np.ones(2**32, np.uint8)", "limit", "memory"),
+            ("return jnp.ones(2**30)", "limit", "memory"),
+            ("while True: print('flood' * 100)", "limit", "KB"),
+            ("print('x' * 10_000); return (x * 2 + 1) ** 2", "limit", "KB"),
+            ("import sys; sys.exit(0)", "error", "Line 2: SystemExit"),
+            ("import os; os._exit(0)", "error", "It stopped in the case"),
+            ("import ctypes; ctypes.string_at(0)", "error", "crashed"),
+            ("return fused_chain(x)", "error", "RecursionError"),
+            ("return jnp.zeros((1000, 1000))", "failed", "it has (1000, 1000)"),
+            ("x = []; x.append(x); return x", "failed", "a list of 1 item"),
+            ("return jax.random.key(0)", "failed", "should be a JAX array"),
+            ("#" * 70_000, "limit", "64 KB"),
+        ],
+        every=2,
+    ),
     ids=lambda value: value[:30],
 )
 def test_misbehaviour(body, status, words):

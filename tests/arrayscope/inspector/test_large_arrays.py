@@ -165,7 +165,7 @@ def training(rows):
     return jax.jit(update, donate_argnums=0), weights, marked_line("mean")
 
 
-@pytest.mark.parametrize("rows", [ROWS, 4 * ROWS])
+@pytest.mark.parametrize("rows", sampled([ROWS, 4 * ROWS], every=2))
 def test_a_healthy_step_brings_a_few_numbers_for_each_leaf_to_the_host(rows):
     step, weights, _ = training(rows)
     fetched = []

@@ -8,6 +8,7 @@ import pytest
 from arrayscope.inspector.examples import EXAMPLES
 from arrayscope.inspector.report import KINDS
 from tests.arrayscope.inspector.inspecting import assert_finds, inspect
+from tests.tiers import sampled
 
 HERE = Path(__file__).parent
 SNIPPETS = json.loads((HERE.parents[1] / "data" / "snippets.json").read_text())
@@ -101,7 +102,7 @@ CAUSES = {
 """For each example, some text from the line that causes its finding."""
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize("name", sampled(EXAMPLES, every=3))
 def test_each_example_shows_its_kind_on_its_line(name):
     example, cause = EXAMPLES[name], CAUSES[name]
     lines = [n for n, line in enumerate(example.source.split("\n"), 1) if cause and cause in line]

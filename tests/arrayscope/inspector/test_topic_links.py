@@ -7,6 +7,7 @@ from explorers.gradients import explain, graph, reading, slopes
 from explorers.tracing import cache
 from pages.common import shared_controls
 from tests.arrayscope.inspector.inspecting import inspect
+from tests.tiers import sampled
 
 IMPORTS = "import jax, jax.numpy as jnp\n"
 FOUND = [
@@ -62,7 +63,7 @@ FOUND = [
 ]
 
 
-@pytest.mark.parametrize(("kind", "source", "place"), FOUND)
+@pytest.mark.parametrize(("kind", "source", "place"), sampled(FOUND, every=2))
 def test_a_finding_opens_its_view_on_its_own_values(kind, source, place):
     (finding,) = inspect(IMPORTS + source).findings
     assert (finding.kind, " ".join([finding.link.page, *finding.link.params.values()])) == (

@@ -16,6 +16,7 @@ from arrayscope.promotion import lattice, pytorch
 from arrayscope.promotion.lattice import ERROR
 from arrayscope.promotion.operators import OPERATORS
 from arrayscope.promotion.table import NOT_MODELLED, promotion_table
+from tests.tiers import sampled
 
 DATA = Path(__file__).parents[2] / "data"
 TYPES = (*lattice.STANDARD, *lattice.WEAK)
@@ -32,7 +33,9 @@ def test_the_table_command_prints_the_published_table(capsys):
     assert capsys.readouterr().out == (DATA / "promotion-jax-x64.csv").read_text()
 
 
-@pytest.mark.parametrize(("x64", "strict"), list(itertools.product([False, True], repeat=2)))
+@pytest.mark.parametrize(
+    ("x64", "strict"), sampled(list(itertools.product([False, True], repeat=2)), every=2)
+)
 def test_the_table_and_the_lattice_agree_with_real_addition(x64, strict):
     def abstract(name):
         dtype = jax.dtypes.canonicalize_dtype(type(SCALARS[name]) if name in SCALARS else name)
@@ -57,7 +60,7 @@ def test_the_table_and_the_lattice_agree_with_real_addition(x64, strict):
             check(left, right, cell.results["jax"])
 
 
-@pytest.mark.parametrize("op", OPERATORS)
+@pytest.mark.parametrize("op", sampled(OPERATORS, every=3))
 @settings(max_examples=20)
 @given(st.sampled_from(TYPES), st.sampled_from(TYPES))
 def test_the_table_of_each_operator_agrees_with_that_operator(op, left, right):
