@@ -1,6 +1,7 @@
 """Runs a jaxpr with JAX's own primitives, but with its floats in another format."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -66,9 +67,12 @@ def in_format(eqn: core.JaxprEqn, arrays: Sequence[jax.Array], to: DTypeLike) ->
     if call := jaxprs.called(name, params, arrays):
         return evaluate(*call, to)
     if name in _SCATTERS:
-        operand, indices, updates = arrays
-        numbers = params["dimension_numbers"]
-        return [_SCATTERS[name](operand, indices, updates, numbers, mode=params["mode"])]
+        # It holds a jaxpr that combines two elements, which is traced again for the new dtype.
+        combine = partial(_SCATTERS[name], dimension_numbers=params["dimension_numbers"])
+        unsharded = (jax.ShapeDtypeStruct(array.shape, array.dtype) for array in arrays)
+        retraced = jax.make_jaxpr(combine)(*unsharded).eqns[-1].params
+        combiner = {key: retraced[key] for key in ("update_jaxpr", "update_consts")}
+        return walk.bind(eqn.primitive, {**params, **combiner}, arrays)
     if any(True for _ in jaxprs.inner(params)):
         return walk.as_recorded(eqn, arrays)
     return walk.bind(eqn.primitive, retyped_params(params, to), arrays)
