@@ -81,6 +81,8 @@ def repeats(name: str, params: Params, arrays: Sequence[jax.Array]) -> jax.Array
     if name != "scatter" or params["unique_indices"] or math.prod(arrays[1].shape[:-1]) < 2:
         return False
     (operand, indices, _), numbers = arrays, params["dimension_numbers"]
+    # The compiler would otherwise count constant indices itself, which takes seconds.
+    indices = jax.lax.optimization_barrier(indices)
     grid = jnp.indices(indices.shape[:-1], sparse=True)
     batches = [grid[axis] for axis in numbers.scatter_indices_batching_dims]
     axes = (*numbers.operand_batching_dims, *numbers.scatter_dims_to_operand_dims)

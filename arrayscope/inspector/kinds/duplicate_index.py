@@ -67,18 +67,20 @@ class DuplicateIndex(Check):
         operand, indices, update = (value.array for value in step.inputs)
         if step.params["unique_indices"] or step.params["update_jaxpr"] is not None:
             return
-        if dtypes.family(update.dtype) == "complex":  # These have no order.
-            return
         numbers, mode = step.params["dimension_numbers"], step.params["mode"]
         if increments:
             ones, zeros = jnp.ones(update.shape, jnp.int32), jnp.zeros(operand.shape, jnp.int32)
             clash = lax.scatter_add(zeros, indices, ones, numbers, mode=mode) > 1
         else:
-            least, most = (
-                combine(step.out.array, indices, update, numbers, mode=mode)
-                for combine in (lax.scatter_min, lax.scatter_max)
-            )
-            clash = least < most
+            # Complex numbers have no order, so their two parts are compared one after the other.
+            is_complex = dtypes.family(update.dtype) == "complex"
+            clash = jnp.zeros((), bool)
+            for part in (jnp.real, jnp.imag) if is_complex else (jnp.real,):
+                least, most = (
+                    combine(part(step.out.array), indices, part(update), numbers, mode=mode)
+                    for combine in (lax.scatter_min, lax.scatter_max)
+                )
+                clash |= least < most
         if fetch.to_host(clash.any()):
             index = _index(int(fetch.to_host(clash.argmax())), operand.shape)
             message = f"Element {_shown(index)} was set more than once. Only one write survives"

@@ -77,6 +77,10 @@ def many_rows_set_twice(table):
     return table.at[jnp.arange(len(table)) // 2].set(table * 2)
 
 
+def many_complex_rows_set_twice(table):
+    return (table * 1j).at[jnp.arange(len(table)) // 2].set(table * 2j)
+
+
 def many_rows_incremented_twice(table):
     ids = jnp.arange(len(table)) // 2
     return table.at[ids].set(table[ids] + 1)
@@ -96,6 +100,7 @@ KINDS = {
     many_rows_set_twice: ["duplicate-index"],
     many_rows_incremented_twice: ["duplicate-index"],
     many_rows_set_twice_alike: [],
+    many_complex_rows_set_twice: ["duplicate-index"],
     same_columns_set_in_each_row: [],
     rows_past_the_end: ["oob-index"],
     many_rows_past_the_end: ["oob-index"],
